@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+from scipy.interpolate import CubicSpline, PchipInterpolator
+from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from gaitscope.body_model import Motion
@@ -17,6 +18,7 @@ from gaitscope.simulation.wardrobe import Outfit
 
 _AROUND = 16  # vertices a ring
 _SQUARENESS = 2.3  # a superellipse's exponent: bodies are a little squarer than ellipses
+_SHIFT_HEIGHTS_M = np.arange(-1.25, 1.3, 0.25)  # above a part's joint: its flesh shifts independently at each
 
 
 class _Part(NamedTuple):
@@ -44,9 +46,11 @@ class Figure:
         return self.rest._replace(vertices=rings.reshape(-1, 3), normals=normals.reshape(-1, 3))
 
 
-def make_figure(lengths: np.ndarray, build: int, outfit: Outfit, extras: Collection[str] = ()) -> Figure:
+def make_figure(
+    lengths: np.ndarray, build: int, outfit: Outfit, extras: Collection[str] = (), flesh_shift: float = 0.0
+) -> Figure:
     """A figure on a skeleton with these lengths. `build` seeds its girths; `extras` may name a skirt or a backpack."""
-    tailor = _Tailor(lengths, np.random.default_rng(build), outfit)
+    tailor = _Tailor(lengths, np.random.default_rng(build), outfit, flesh_shift)
     parts = [tailor.torso(), tailor.head()]
     for side in SIDES:
         parts += [tailor.leg(side), tailor.arm(side), tailor.shoe(side)]
@@ -85,7 +89,7 @@ def _ramp(stations: np.ndarray, start: float, end: float) -> np.ndarray:
 class _Tailor:
     """Cuts each part to one person's lengths and build."""
 
-    def __init__(self, lengths: np.ndarray, random: np.random.Generator, outfit: Outfit) -> None:
+    def __init__(self, lengths: np.ndarray, random: np.random.Generator, outfit: Outfit, flesh_shift: float) -> None:
         self.lengths, self.outfit = dict(zip(LENGTHS, lengths, strict=True)), outfit
         self.points = point_positions(np.zeros(3), np.tile(np.eye(3), (len(SEGMENTS), 1, 1)), lengths)
         legs = [name.endswith(("thigh", "shank")) for name in LENGTHS]
@@ -94,6 +98,10 @@ class _Tailor:
         girth = self.scale**0.5 * np.exp(random.normal(0, 0.06))  # girths grow more slowly than stature
         self.girths = dict(zip(("torso", "leg", "arm"), girth * np.exp(random.normal(0, 0.04, 3)), strict=True))
         self.girths["arm"] *= 1 - 0.12 * self.feminine
+        self.shifts = {
+            origin: CubicSpline(_SHIFT_HEIGHTS_M, random.normal(0, flesh_shift, (len(_SHIFT_HEIGHTS_M), 3)))
+            for origin in ("pelvis", "head", "hip", "shoulder")
+        }
 
     def torso(self) -> _Part:
         stations, sections = _sections(anatomy.TORSO)
@@ -169,7 +177,10 @@ class _Tailor:
     ) -> _Part:
         garments = np.broadcast_to(garments, len(heights))
         ease = np.isin(garments, ("shirt", "trousers"))[:, None] * self.outfit.ease * np.array([1, -1, 1])
-        rings = _rings(sections + ease, heights) + self.points[POINTS.index(origin)]
+        side, _, joint = origin.rpartition("_")
+        outward = np.array([1, {"left": 1, "right": -1, "": 0}[side], 1])
+        shifts = self.shifts[joint](heights) * outward * gaussian_filter1d(sections[:, 2:], 2, axis=0)
+        rings = _rings(sections + ease, heights) + shifts[:, None] + self.points[POINTS.index(origin)]
         return self._dressed(rings, garments, segments, shares)
 
     def _dressed(

@@ -59,6 +59,7 @@ class Scene:
     seed: int = 0  # room, clothes, light and noise
     build: int | None = None  # seeds the walker's girths, and
     rig_seed: int | None = None  # the cameras' lenses and mounting; both default to `seed`
+    flesh_shift: float = 0.0  # by how much of its half-width each part lies off its usual place on the bones
 
     def __post_init__(self) -> None:
         for chosen, kind in (([self.rig], RigKind), (self.conditions, Condition)):
@@ -126,7 +127,7 @@ class _Stage:
         dye = self.room.wall_colour if "wall-coloured-clothes" in conditions else None
         outfit = random_outfit(for_clothes, plain="plain-clothes" in conditions, colour=dye)
         build = scene.seed if scene.build is None else scene.build
-        figure = make_figure(self.motion.lengths, build, outfit, conditions)
+        figure = make_figure(self.motion.lengths, build, outfit, conditions, scene.flesh_shift)
         figure = replace(figure, rest=figure.rest._replace(is_walker=figure.rest.is_walker + 1))
         self.cast = [] if "empty" in conditions else [(figure, self.motion)]
         if "passer-by" in conditions:
