@@ -8,7 +8,7 @@ from gaitscope.body_model.anatomy import TYPICAL_SIZES
 from gaitscope.body_model.surface import Ellipsoids, skin_distance
 from gaitscope.motion_model import MotionModel
 from gaitscope.tracker.grazing import cheapest, differentiate, pass_all, passage_of
-from gaitscope.tracker.state import BODY, LOCAL_SIZE, STYLE, State
+from gaitscope.tracker.state import BODY, LOCAL_SIZE, STYLE, Cycle, State
 
 randoms = st.integers(0, 10**6).map(np.random.default_rng)
 EYE = np.array([0.3, -4, 1.5])
@@ -36,21 +36,31 @@ def test_a_nudges_gradient_matches_finite_differences(random):
     values, gradients = differentiate(lambda nudge: passage(nudge).miss, 12)
     shift, turn, growth = nudge = random.normal(0, 3e-4, (3, 3))
     moved = Ellipsoids(body.axes @ shift, body.axes @ Rotation.from_rotvec(turn).as_matrix(), body.radii + growth)
-    change, off_centre = pass_all(moved, EYE, rays).miss[0] - values, values > -0.03
-    np.testing.assert_allclose(change[off_centre], (nudge.ravel() @ gradients)[off_centre], atol=4e-5)
+    change, outside = pass_all(moved, EYE, rays).miss[0] - values, values > -0.001
+    np.testing.assert_allclose(change[outside], (nudge.ravel() @ gradients)[outside], atol=4e-5)
 
 
 @given(randoms)
 def test_cheapest_is_argmin(random):
     costs = random.permutation(33 * 20).reshape(33, 20) / 100 - 3
-    np.testing.assert_array_equal(cheapest(jnp.asarray(costs)), costs.argmin(0))
+    chosen, lead = cheapest(jnp.asarray(costs))
+    np.testing.assert_array_equal(chosen, costs.argmin(0))
+    np.testing.assert_allclose(lead, np.diff(np.sort(costs, axis=0), axis=0)[0], atol=1e-6)
+
+
+@given(randoms)
+def test_a_ray_through_the_middle_of_a_limb_pulls_no_harder_than_any_other(random):
+    body = Ellipsoids(np.zeros((1, 3)), Rotation.random(1, random).as_matrix(), np.array([[0.03, 0.04, 0.2]]))
+    rays = random.normal(0, 0.002, (3, 50)) - EYE[:, None]
+    passage = passage_of(body, EYE, rays / np.linalg.norm(rays, axis=0), jnp.zeros(50, int))
+    assert np.linalg.norm(differentiate(lambda nudge: passage(nudge).miss, 50)[1][:3], axis=0).max() < 1.01
 
 
 @given(randoms)
 def test_configurations_change_as_their_derivatives_say(random):
     shared = random.normal(0, 0.02, STYLE.start + 8)
     shared[BODY] = TYPICAL_SIZES
-    state = State(MotionModel.packaged(), np.arange(3.0), random.normal(0, 0.5, (3, LOCAL_SIZE)), shared)
+    state = State(Cycle.of(MotionModel.packaged(), 8), np.arange(3.0), random.normal(0, 0.5, (3, LOCAL_SIZE)), shared)
     local, style = random.normal(0, 1e-6, state.local.shape), random.normal(0, 1e-6, 8)
     local[:, 3] = 0  # the heading's small effect on the pelvis's sway is left out on purpose
     change = state.moved(local, np.r_[np.zeros(STYLE.start), style]).configurations - state.configurations

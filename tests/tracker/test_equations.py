@@ -9,7 +9,7 @@ SIZE, SHARED = 4, 3
 
 def random_problem(random, knots):
     """Equations, with the dense Jacobian and residuals that they stand for."""
-    equations, columns = Equations(knots, SIZE, SHARED), knots * SIZE + SHARED
+    equations, columns = Equations(np.ones(knots, bool), SIZE, SHARED), knots * SIZE + SHARED
     own, after, shared = (random.normal(size=(knots - 1, 9, count)) for count in (SIZE, SIZE, SHARED))
     values, jacobian = random.normal(size=(knots - 1, 9)), np.zeros((knots - 1, 9, columns))
     equations.add_residuals(values, own, after, shared, np.arange(SHARED))
@@ -25,12 +25,12 @@ def test_the_banded_solve_equals_a_dense_one(seed, knots, freeze):
     equations, jacobian, values = random_problem(random, knots)
     series, picks = random.normal(size=(knots, SIZE)), np.eye(jacobian.shape[1])[:-SHARED].reshape(knots, SIZE, -1)
     for order in range(3):
-        equations.add_differences(order, range(SIZE), series, np.full(SIZE, 4.0))
+        equations.add_differences(order, slice(None), series, np.full(SIZE, 4.0))
         jacobian = np.vstack([jacobian, *2 * np.diff(picks, order, axis=0)])
         values = np.append(values, 2 * np.diff(series, order, axis=0))
     free = np.array([0, 2, 3] if freeze else range(SIZE))
     moving = np.append(np.tile(np.isin(range(SIZE), free), knots), [True] * SHARED)
-    step = np.append(*equations.solve(free))
+    step = np.append(*equations.solve(free, np.zeros(SIZE)))
     np.testing.assert_allclose(step[moving], np.linalg.lstsq(jacobian[:, moving], -values)[0], atol=1e-8)
     assert not step[~moving].any()
 
@@ -44,5 +44,11 @@ def test_chaining_is_a_change_of_unknowns(seed, knots):
     for knot in range(knots):
         change[knot * SIZE : (knot + 1) * SIZE, 2 * knot : 2 * knot + 2] = by_local[knot]
     change[:-SHARED, -2:], change[-SHARED:, 2 * knots : -2] = by_extra.reshape(-1, 2), np.eye(SHARED)
-    step = np.append(*equations.chained(by_local, by_extra).solve(np.arange(2)))
+    step = np.append(*equations.chained(by_local, by_extra).solve(np.arange(2), np.zeros(2)))
     np.testing.assert_allclose(step, np.linalg.lstsq(jacobian @ change, -values)[0], atol=1e-7)
+
+
+def test_equations_with_no_solution_give_nan():
+    equations, _, _ = random_problem(np.random.default_rng(0), 5)
+    equations.own[2] *= -1
+    assert np.isnan(equations.solve(np.arange(SIZE), np.zeros(SIZE))[0]).all()

@@ -15,6 +15,7 @@ from logging.handlers import QueueHandler
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
+from gaitscope.api.inputs import NotARecordingError, kind_of
 from gaitscope.errors import GaitscopeError, InputError, StaticTrialError
 from gaitscope.files import PathLike
 from gaitscope.storage.names import absolute
@@ -30,10 +31,6 @@ ONE_THREAD = {"PJRT_NPROC": "1", "JAX_CPU_ENABLE_ASYNC_DISPATCH": "0", "OPENCV_F
 # The input that this thread works on, so that a handler can say which one a note is about.
 current_input: ContextVar[Path | None] = ContextVar("current_input", default=None)
 log = logging.getLogger(__name__)
-
-
-class NotARecordingError(InputError):
-    """A list, a summary or a skeleton file, which a wildcard picks up beside recordings. Batches skip it."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +88,18 @@ def naming(path: Path | None, message: str) -> str:
     return message if named else f"{path}: {message}"
 
 
+def brief(error: Exception) -> str:
+    """Another library's error, on one short line."""
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+
+
+def worth_processes(paths: Sequence[Path]) -> bool:
+    """Whether these inputs are enough work to repay the start of worker processes."""
+    if not MANY_CAPTURES <= len(paths) < MANY_FILES:
+        return len(paths) >= MANY_FILES
+    return sum(attempt(path, kind_of).value == "capture" for path in paths) >= MANY_CAPTURES
+
+
 def run_tasks(
     tasks: Sequence[Task[Value]],
     *,
@@ -130,7 +139,7 @@ def run_tasks(
                 yield outcome
         except Exception as error:  # `attempt` holds back the inputs' own errors, so this one is the workers'
             raise InputError(
-                f"the workers stopped ({type(error).__name__}: {' '.join(str(error).split())[:200]}). "
+                f"the workers stopped ({brief(error)}). "
                 "They may have run out of memory, or lack this version of gaitscope. Run again, or with --jobs 1."
             ) from error
 
@@ -145,7 +154,7 @@ def collect_garbage_rarely() -> None:
 
 
 def _prepare_worker() -> None:
-    os.environ.update(ONE_THREAD)
+    os.environ.update(ONE_THREAD, JAX_PLATFORMS="cpu")  # each worker would claim most of a GPU's memory
     collect_garbage_rarely()
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from gaitscope.api.batch import MANY_FILES, Outcome, Progress, Task, naming, run_tasks
+from gaitscope.api.batch import Outcome, Progress, Task, naming, run_tasks, worth_processes
 from gaitscope.api.inputs import kind_of
 from gaitscope.api.reading import check_options, options_for, read_input, source_hash
 from gaitscope.api.sensors import bare, branch, kind_of_walk
@@ -109,7 +109,9 @@ def run_entries(
     for entry in entries:
         own = options_for(entry.path, options, len(entries) > 1) | ({"fps": entry.fps} if entry.fps else {})
         tasks.append((entry.path, partial(work, entry, own)))
-    return run_tasks(tasks, jobs=jobs, scheduler=scheduler, processes=len(tasks) >= MANY_FILES)
+    return run_tasks(
+        tasks, jobs=jobs, scheduler=scheduler, processes=worth_processes([entry.path for entry in entries])
+    )
 
 
 def store_all(

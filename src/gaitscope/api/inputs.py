@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Literal
 
-from gaitscope.api.batch import NotARecordingError
 from gaitscope.errors import InputError
 from gaitscope.storage.lists import is_list
 from gaitscope.storage.results import FILES, is_result
@@ -26,6 +25,10 @@ _REALSENSE = (
 _VENDOR_STEPS = {".svo": _ZED, ".svo2": _ZED, ".bag": _REALSENSE, ".db3": _REALSENSE}
 # What lies beside mocap files and is read with them.
 _COMPANIONS = {".asf": "a skeleton without motion, which is read with the AMC files beside it."}
+
+
+class NotARecordingError(InputError):
+    """A list, a summary or a skeleton file, which a wildcard picks up beside recordings. Batches skip it."""
 
 
 def kind_of(path: Path) -> InputKind:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,14 @@ from gaitscope.api.reading import about
 from gaitscope.errors import InputError, TrackingError
 from gaitscope.gait import analyze
 from gaitscope.motion_model import MotionModel
-from gaitscope.stereo.capture import Frames, RigSource, open_capture
+from gaitscope.stereo.capture import IN_MEMORY, Frames, RigSource, open_capture
 from gaitscope.stereo.observations import Observations
 from gaitscope.stereo.observing import observe_capture
 from gaitscope.tracker.options import choose_variant
 from gaitscope.tracker.result import TrackedMotion
+
+if TYPE_CHECKING:
+    from gaitscope.tracker.tracking import Tracking
 
 log = logging.getLogger(__name__)
 
@@ -79,18 +82,41 @@ def track(
     `model` replaces the packaged motion model, for one with `Database.model`. `tracker="paper"` fits one steady style
     of six components to the points alone, and `without` names single terms to leave out.
     """
+    tracking = begin_tracking(capture, model=model, tracker=tracker, without=without, **options)
+    tracking.fit()
+    return end_tracking(capture, tracking)
+
+
+def begin_tracking(
+    capture: Frames | Observations,
+    *,
+    model: MotionModel | None,
+    tracker: str = "full",
+    without: Collection[str] = (),
+    **options: Any,
+) -> "Tracking":
+    """All of `track` that comes before the fit."""
     variant = choose_variant(tracker, without)
     observations = capture if isinstance(capture, Observations) else observe(capture, **options)
-    path = None if isinstance(capture, Observations | Mapping) else Path(capture)
-    from gaitscope.tracker.tracking import track_observations  # loads JAX, which a bad input need not wait for
+    from gaitscope.tracker.tracking import Tracking  # loads JAX, which a bad input need not wait for
 
-    label = path or Path("frames in memory")
-    with about(label):
-        motion = track_observations(observations, model or MotionModel.packaged(), variant)
+    with about(_path(capture) or IN_MEMORY):
+        return Tracking(observations, model or MotionModel.packaged(), variant)
+
+
+def end_tracking(capture: Frames | Observations, tracking: "Tracking") -> TrackedMotion:
+    """All of `track` that comes after the fit."""
+    path = _path(capture)
+    with about(path or IN_MEMORY):
+        motion = tracking.motion()
         _check_cadence(motion)
     for note in motion.quality.notes:
-        log.warning("%s: %s.", label, note)
+        log.warning("%s: %s.", path or IN_MEMORY, note)
     return replace(motion, capture=path and path.resolve())
+
+
+def _path(capture: Frames | Observations) -> Path | None:
+    return None if isinstance(capture, Observations | Mapping) else Path(capture)
 
 
 def _check_cadence(motion: TrackedMotion) -> None:

@@ -14,6 +14,7 @@ Out = Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The fo
 Db = Annotated[Path | None, typer.Option(metavar="lab.db", help="Extend the motion model with this lab's cycles.")]
 Report = Annotated[bool, typer.Option("--report", help="Also write each result's report.html.")]
 Force = Annotated[bool, typer.Option("--force", help="Do finished inputs again, and replace other inputs' results.")]
+Batch = Annotated[int | None, typer.Option(metavar="N", min=1, help="Fit this many captures at once, on a GPU.")]
 
 
 @with_options(TIMING | CAPTURE | TRACKER)
@@ -25,6 +26,7 @@ def track(
     force: Force = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    batch: Batch = None,
     **options: Any,
 ) -> None:
     """Track the walker in stereo, depth or multi-camera video.
@@ -43,6 +45,7 @@ def track(
         force=force,
         jobs=jobs,
         scheduler=scheduler,
+        batch=batch,
         **options,
     )
 

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 RIG_FILE = "rig.toml"
 DEPTH = "depth"
+IN_MEMORY = Path("frames in memory")  # what messages call a capture that has no folder
 MAX_MINUTES = 60  # sightings take about 20 MB a minute and view
 
 Frames = PathLike | Mapping[str, Sequence[np.ndarray] | np.ndarray]  # a folder, or each camera's images by its name
@@ -56,7 +57,7 @@ def open_capture(
     """Match streams to cameras by name, and check all that can be checked without looking at the scene."""
     if fps is not None and not 1 <= fps <= 2000:
         raise InputError(f"A frame rate of {fps:g} is not between 1 and 2000. Check --fps.")
-    path = Path("frames in memory" if isinstance(source, Mapping) else source)
+    path = IN_MEMORY if isinstance(source, Mapping) else Path(source)
     found = _streams(source, fps)
     if not found:
         raise InputError(f"{path}: holds no video or numbered images. Give a folder with one stream a camera.")

@@ -6,7 +6,7 @@ Everyone starts with one. It stays if the images rest on it and make the trunk d
 import numpy as np
 
 from gaitscope.body_model.anatomy import PART_NAMES, SIZES, STATURE_M, body_of
-from gaitscope.tracker.compiled import Linearisation
+from gaitscope.tracker.compiled import Residuals
 from gaitscope.tracker.state import State
 
 START_M = 0.15  # how far behind the trunk's axis its middle starts
@@ -22,7 +22,7 @@ def put_on(state: State) -> State:
     return state.moved(0 * state.local, -START_M * (np.arange(len(state.shared)) == SIZES.index("pack shift 0")))
 
 
-def is_worn(state: State, residuals: Linearisation) -> bool:
+def is_worn(state: State, residuals: Residuals) -> bool:
     _, centres, radii = body_of(state.sizes)
     depth = (centres[_CHEST, 0] + radii[_CHEST, 0]) - (centres[_PACK, 0] - radii[_PACK, 0])
     return bool(

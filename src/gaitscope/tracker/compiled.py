@@ -1,22 +1,24 @@
 """The image terms' normal equations for a block of sightings, in one compiled function of fixed shape."""
 
 import os
-from collections.abc import Iterator
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
 from platformdirs import user_cache_path
 
 from gaitscope.body_model.anatomy import PART_SEGMENTS, SIZE_TO_CENTRES, SIZE_TO_RADII
+from gaitscope.body_model.kinematics import Array
 from gaitscope.body_model.linkage import CONFIGURATION_SIZE, attach, carry
 from gaitscope.body_model.surface import Ellipsoids
 from gaitscope.tracker.measurements import Measurement
 from gaitscope.tracker.terms.containment import Containment
 from gaitscope.tracker.terms.outline import Outline
 from gaitscope.tracker.terms.points import Points
+
+BLOCK = 8  # sightings; fits a processor's cache
 
 if not jax.config.values["jax_compilation_cache_dir"]:
     jax.config.update("jax_compilation_cache_dir", os.fspath(user_cache_path("gaitscope") / "jax"))
@@ -30,20 +32,18 @@ class ImageTerms(NamedTuple):
     trust: np.ndarray  # (ellipsoids,) scales the weights of each one's residuals
 
 
-class Linearisation(NamedTuple):
+class Residuals(NamedTuple):
     """A leading axis runs over sightings."""
 
-    # [J r]ᵀ W [J r], where J is by the configuration and then the sizes: the Hessian, the gradient and the cost.
-    normal: np.ndarray
-    support: np.ndarray  # (ellipsoids,) how many residuals rest on each
-    depth_errors: np.ndarray  # (POINT_RAYS,) metres
-    outline_misses: np.ndarray
-    intrusions: np.ndarray
+    support: Array  # (ellipsoids,) how many residuals rest on each
+    depth_errors: Array  # (POINT_RAYS,) metres
+    outline_misses: Array
+    intrusions: Array
 
 
 def _linearise_one(
     terms: ImageTerms, slack: float, sizes: Array, configuration: Array, seen: Measurement
-) -> tuple[Array, ...]:
+) -> tuple[Array, Residuals]:
     parts = carry(configuration, sizes, attach(PART_SEGMENTS, SIZE_TO_CENTRES))
     body = Ellipsoids(parts.positions, parts.axes, SIZE_TO_RADII @ sizes)
     found = [residuals for term in terms[:-1] for residuals in term.linearise(body, seen, slack)]
@@ -69,35 +69,20 @@ def _linearise_one(
     evidence = slice(-len(found[-1].values))  # containment, which comes last, only says where the body is not
     support = membership[:, evidence] @ (weights[evidence] > 0)
     along, _, outline, containment = found
-    return normal, support, along.values, outline.values, containment.values
+    return normal, Residuals(support, along.values, outline.values, containment.values)
 
 
 @jax.jit
-def _linearise_block(
+def linearise_block(
     terms: ImageTerms, slack: float, sizes: Array, configurations: Array, block: Measurement
-) -> tuple[Array, ...]:
+) -> tuple[Array, Residuals]:
+    """Each sighting's [J r]ᵀ W [J r], with J by the configuration and then the sizes: Hessian, gradient and cost."""
     with jax.default_matmul_precision("highest"):  # a GPU would otherwise round to ten bits
         return jax.vmap(_linearise_one, (None, None, None, 0, 0))(terms, slack, sizes, configurations, block)
 
 
-class CompiledImages:
-    """Measurements held on the device in blocks; the last is padded, so no new length compiles again."""
-
-    def __init__(self, measurements: Measurement) -> None:
-        self.count = len(measurements.eye)
-        self.block_size = 8 if jax.default_backend() == "cpu" else 256  # fits the CPU's cache; fills a GPU
-        self.blocks = [jax.device_put(Measurement(*(part[rows] for part in measurements))) for rows in self._rows()]
-
-    def linearise(
-        self, terms: ImageTerms, slack: float, sizes: np.ndarray, configurations: np.ndarray
-    ) -> Linearisation:
-        sizes, configurations = sizes.astype(np.float32), configurations.astype(np.float32)
-        results = [
-            _linearise_block(terms, float(slack), sizes, configurations[rows], block)
-            for rows, block in zip(self._rows(), self.blocks, strict=True)
-        ]
-        return Linearisation(*(np.concatenate(column)[: self.count] for column in zip(*results, strict=True)))
-
-    def _rows(self) -> Iterator[np.ndarray]:
-        for start in range(0, self.count, self.block_size):
-            yield np.arange(start, start + self.block_size).clip(max=self.count - 1)
+def in_blocks(sightings: Any) -> list[Any]:
+    """An array, or a tuple of them, cut into blocks. The last is padded, so no new length compiles again."""
+    count = len(jax.tree.leaves(sightings)[0])
+    blocks = np.arange(count + -count % BLOCK).clip(max=count - 1).reshape(-1, BLOCK)
+    return [jax.tree.map(itemgetter(rows), sightings) for rows in blocks]

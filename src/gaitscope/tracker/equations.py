@@ -1,109 +1,104 @@
 """Gauss-Newton normal equations over knots in time: a band, plus a few shared columns. Solved in linear time."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from scipy.linalg.lapack import dtrtri
+
+from gaitscope.body_model.kinematics import Array
+from gaitscope.tracker.arrays import added, inverse_cholesky, sweep
+
+_ALL = slice(None)
 
 
 class Equations:
-    """H · step = -g for `size` unknowns a knot and `shared` ones. Every array is a part of H or g, to be added to."""
+    """H · step = -g for `size` unknowns a knot and `shared` ones. Every array is a part of H or g, to be added to.
 
-    def __init__(self, knots: int, size: int, shared: int) -> None:
-        self.own = np.zeros((knots, size, size))
-        self.next = np.zeros((knots - 1, size, size))  # rows of a knot, columns of the one after
-        self.second = np.zeros((max(knots - 2, 0), size))  # knots two apart meet only in like unknowns
-        self.border = np.zeros((knots, size, shared))
-        self.corner = np.zeros((shared, shared))
-        self.gradient = np.zeros((knots, size))
-        self.shared_gradient = np.zeros(shared)
+    Knots that are not `live` only pad the end: nothing is added to them.
+    """
+
+    def __init__(self, live: Array, size: int, shared: int) -> None:
+        self.live, self.xp = live, live.__array_namespace__()
+        zeros, knots = self.xp.zeros, len(live)
+        self.own = zeros((knots, size, size))
+        self.next = zeros((knots, size, size))  # rows of a knot, columns of the one after
+        self.like = zeros((3, knots, size))  # between like unknowns 0, 1 and 2 knots apart, besides the above
+        # The last column of these two is g.
+        self.border = zeros((knots, size, shared + 1))
+        self.corner = zeros((shared, shared + 1))
 
     def add_residuals(
-        self,
-        values: np.ndarray,
-        by_own: np.ndarray,
-        by_next: np.ndarray | None,
-        by_shared: np.ndarray,
-        shared: np.ndarray,
+        self, values: Array, by_own: Array, by_next: Array | None, by_shared: Array, shared: np.ndarray
     ) -> None:
         """(n, m) weighted residuals. Row n depends on knot n, perhaps knot n + 1, and these `shared` unknowns."""
+        count, live = len(values), self.live[-len(values) :, None, None]
+        rest = live * self.xp.concat([by_shared, values[..., None]], axis=-1)
+        columns = np.append(shared, len(self.corner))
         for start, by_knot in enumerate([by_own] if by_next is None else [by_own, by_next]):
-            rows = slice(start, start + len(values))
-            self.own[rows] += by_knot.mT @ by_knot
-            self.gradient[rows] += (values[:, None] @ by_knot)[:, 0]
-            self.border[rows, :, shared] += by_knot.mT @ by_shared
+            rows = slice(start, start + count)
+            self.own = added(self.own, rows, by_knot.mT @ (live * by_knot))
+            self.border = added(self.border, (rows, _ALL, columns), by_knot.mT @ rest)
         if by_next is not None:
-            self.next += by_own.mT @ by_next
-        flat = by_shared.reshape(values.size, -1)
-        self.corner[np.ix_(shared, shared)] += flat.T @ flat
-        self.shared_gradient[shared] += values.ravel() @ flat
+            self.next = added(self.next, slice(count), by_own.mT @ (live * by_next))
+        flat = rest.reshape(values.size, -1)
+        self.corner = added(self.corner, np.ix_(shared, columns), flat.T[:-1] @ flat)
 
-    def add_differences(self, order: int, unknowns: Sequence[int], values: np.ndarray, weights: np.ndarray) -> None:
+    def add_differences(self, order: int, unknowns: slice | np.ndarray, values: Array, weights: Array) -> None:
         """Penalise weights · (the order-th difference in time of the unknowns' (knots, k) values)²."""
         stencil = ((1,), (-1, 1), (1, -2, 1))[order]
-        differences = np.diff(values, order, axis=0)
-        weights, count = np.broadcast_to(weights, differences.shape), len(differences)
+        differences, weights = self.xp.diff(values, n=order, axis=0), weights * self.live[order:, None]
         for i, factor in enumerate(stencil):
-            rows = slice(i, i + count)
-            self.gradient[rows, unknowns] += factor * weights * differences
-            self.own[rows, unknowns, unknowns] += factor**2 * weights
-            if i < order:
-                self.next[rows, unknowns, unknowns] += factor * stencil[i + 1] * weights
-        if order == 2:
-            self.second[:, unknowns] += weights
+            rows = slice(i, i + len(differences))
+            self.border = added(self.border, (rows, unknowns, -1), factor * weights * differences)
+            for apart, other in enumerate(stencil[i:]):
+                self.like = added(self.like, (slice(apart, apart + 1), rows, unknowns), factor * other * weights)
 
-    def add_gaussian(self, unknowns: slice, misses: np.ndarray, precision: np.ndarray) -> None:
-        """A prior on shared unknowns that are `misses` away from its mean."""
-        self.corner[unknowns, unknowns] += precision
-        self.shared_gradient[unknowns] += precision @ misses
+    def add_gaussian(self, misses: Array, precision: Array) -> None:
+        """A prior on the shared unknowns, which are `misses` away from its mean."""
+        self.corner = self.corner + self.xp.concat([precision, precision @ misses[:, None]], axis=1)
 
-    def chained(self, by_local: np.ndarray, by_extra: np.ndarray) -> "Equations":
+    def chained(self, by_local: Array, by_extra: Array) -> "Equations":
         """These equations in new unknowns, given the old knot unknowns' derivatives by new knot and shared ones."""
-        (knots, _, size), old = by_local.shape, len(self.corner)
-        new = Equations(knots, size, old + by_extra.shape[-1])
-        spread = self.own @ by_extra
-        spread[:-1] += self.next @ by_extra[1:]
-        spread[1:] += self.next.mT @ by_extra[:-1]
-        border = np.concatenate([self.border, spread], axis=-1)
-        flat = by_extra.reshape(-1, by_extra.shape[-1])
-        new.own, new.next = by_local.mT @ self.own @ by_local, by_local[:-1].mT @ self.next @ by_local[1:]
-        new.border = by_local.mT @ border
-        new.corner[:old, :old], new.corner[old:] = self.corner, flat.T @ border.reshape(len(flat), -1)
-        new.corner[:old, old:] = new.corner[old:, :old].T
-        new.gradient = (self.gradient[:, None] @ by_local)[:, 0]
-        new.shared_gradient = np.append(self.shared_gradient, self.gradient.ravel() @ flat)
+        xp, old, extra = self.xp, len(self.corner), by_extra.shape[-1]
+        spread = added(self.own @ by_extra, slice(-1), self.next[:-1] @ by_extra[1:])
+        spread = added(spread, slice(1, None), self.next[:-1].mT @ by_extra[:-1])
+        border = xp.concat([self.border[..., :-1], spread, self.border[..., -1:]], axis=-1)
+        below = by_extra.reshape(-1, extra).T @ border.reshape(-1, old + extra + 1)
+        new = Equations(self.live, by_local.shape[-1], old + extra)
+        new.own, new.border = by_local.mT @ self.own @ by_local, by_local.mT @ border
+        new.next = by_local.mT @ self.next @ xp.roll(by_local, -1, axis=0)
+        new.corner = xp.concat([xp.concat([self.corner[:, :-1], below[:, :old].T, self.corner[:, -1:]], axis=1), below])
         return new
 
-    def solve(self, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def solve(self, free: np.ndarray, damping: np.ndarray) -> tuple[Array, Array]:
         """The step of each knot's unknowns and of the shared ones. Only the `free` knot unknowns move.
 
         This is Cholesky's factorisation, block by block: each knot is eliminated from the two after it.
         """
-        knots, size = len(self.own), len(free)
-        pick = np.s_[:] if size == self.gradient.shape[1] else free
-        # A knot's rows of [H, -g]: its own columns, the next knot's, the one after's, the shared ones, and -g.
-        rows = np.zeros((knots + 2, size, 3 * size + len(self.corner) + 1))
-        own, after, later, rest = np.split(rows, [size, 2 * size, 3 * size], axis=-1)
-        own[:knots], after[: knots - 1] = self.own[:, pick][..., pick], self.next[:, pick][..., pick]
-        np.einsum("kii->ki", later)[: len(self.second)] = self.second[:, pick]
-        rest[:knots, :, :-1], rest[:knots, :, -1] = self.border[:, pick], -self.gradient[:, pick]
-        for knot in range(knots):
-            own[knot] = dtrtri(np.linalg.cholesky(own[knot]), lower=True)[0]
-            rows[knot, :, size:] = reduced = own[knot] @ rows[knot, :, size:]
-            update = reduced[:, : 2 * size].T @ reduced
-            rows[knot + 1, :, : 2 * size] -= update[:size, : 2 * size]
-            own[knot + 2] -= update[size:, size : 2 * size]
-            rest[knot + 1 : knot + 3] -= update[:, 2 * size :].reshape(2, size, -1)
+        xp, (knots, width, _), size, count = self.xp, self.own.shape, len(free), self.live.sum()
+        pick, eye = _ALL if size == width else free, np.eye(size)
+        own, after, later = (self.like[apart][:, pick, None] * eye for apart in range(3))
+        own = own + self.own[:, pick][..., pick] + damping[pick] * eye
+        # A knot's rows of [H, g] beyond its own columns: the next knot's, the one after's, the shared ones, and g.
+        rows = xp.concat([after + self.next[:, pick][..., pick], later, self.border[:, pick]], axis=-1)
 
-        flat = rest[:knots].reshape(knots * size, -1)
-        taken = flat.T @ flat
-        shared = np.linalg.solve(self.corner - taken[:-1, :-1], -self.shared_gradient - taken[:-1, -1])
-        moved = np.zeros((knots + 2, size))
-        moved[:knots] = (flat[:, -1] - flat[:, :-1] @ shared).reshape(knots, size)
-        for knot in reversed(range(knots)):
-            moved[knot] = (moved[knot] - rows[knot, :, size : 3 * size] @ moved[knot + 1 : knot + 3].ravel()) @ own[
-                knot
-            ]
-        local = np.zeros_like(self.gradient)
-        local[:, free] = moved[:knots]
-        return local, shared
+        def eliminate(knot: Array, owed: tuple[Array, ...]) -> tuple[Array, tuple[Array, ...]]:
+            """`owed` is what the last knot takes from this one's rows and the next's, and the one before from these."""
+            last, before = owed
+            inverse = inverse_cholesky(own[knot] - last[:size, :size] - before[:, size : 2 * size])
+            beyond = [last[:size, size : 2 * size], 0 * eye, last[:size, 2 * size :] + before[:, 2 * size :]]
+            reduced = inverse @ (rows[knot] - xp.concat(beyond, axis=1))
+            return xp.concat([inverse, reduced], axis=1), (reduced[:, : 2 * size].T @ reduced, last[size:])
+
+        nothing = xp.zeros((2 * size, rows.shape[-1]))
+        factors = xp.zeros((knots, size, size + rows.shape[-1]))
+        factors = sweep(eliminate, (nothing, nothing[size:]), factors, count, back=False)
+        flat = factors[..., 3 * size :].reshape(knots * size, -1)
+        corner = self.corner - (flat.T @ flat)[:-1]
+        inverse = inverse_cholesky(corner[:, :-1])
+        shared = -(inverse @ corner[:, -1]) @ inverse
+        pulls = -(flat[:, -1] + flat[:, :-1] @ shared).reshape(knots, size)
+
+        def substitute(knot: Array, next_two: Array) -> tuple[Array, Array]:
+            moved = (pulls[knot] - factors[knot, :, size : 3 * size] @ next_two) @ factors[knot, :, :size]
+            return moved, xp.concat([moved, next_two[:size]])
+
+        moved = sweep(substitute, xp.zeros(2 * size), xp.zeros((knots, size)), count, back=True)
+        return moved @ np.eye(width)[free], shared

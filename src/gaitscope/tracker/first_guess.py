@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from gaitscope.body_model.anatomy import TYPICAL_SIZES
 from gaitscope.body_model.linkage import HEADING
 from gaitscope.motion_model import MotionModel
 from gaitscope.stereo.observations import View
 from gaitscope.tracker import phasing
+from gaitscope.tracker.arrays import summed_into
 from gaitscope.tracker.measurements import Measurement
 from gaitscope.tracker.placement import locate, middle, smooth, stature
+from gaitscope.tracker.solver import knot_shares
 from gaitscope.tracker.state import (
     AMPLITUDE,
     BELT,
@@ -22,6 +23,7 @@ from gaitscope.tracker.state import (
     PHASE,
     RUNNING,
     STYLE,
+    Cycle,
     State,
     about_z,
     walk_and_run,
@@ -38,13 +40,13 @@ TREADMILL_SPEEDS_M_S = (0.0, 0.6, 1.3, 2.0, 3.2)
 def first_guess(
     views: Sequence[View],
     seen: Measurement,
-    shares: sparse.csr_array,
+    times: np.ndarray,
     knots: np.ndarray,
     model: MotionModel,
     components: int,
     sizes: np.ndarray | None,
 ) -> State:
-    """`views` are in the floor frame, and `shares` spreads their sightings, as in `seen`, over the knots."""
+    """`views` are in the floor frame, and `seen` holds their sightings, which are at these `times`."""
     period = knots[1] - knots[0]
     stiffness = (PATH_SMOOTHING_S / period) ** 4
     middles, trust = locate(views, knots, middle)
@@ -53,11 +55,13 @@ def first_guess(
     guessed = TYPICAL_SIZES * np.clip(stature(views, knots, path), *GUESSED_STATURES_M) / TYPICAL_SIZES[0]
     shared[BODY] = guessed if sizes is None else sizes
     shared[STYLE] = walk_and_run(model)[0].mean[:components]
-    state = State(model, knots, np.zeros((len(knots), LOCAL_SIZE)), shared)
+    state = State(Cycle.of(model, components), knots, np.zeros((len(knots), LOCAL_SIZE)), shared)
     table, scale = phasing.pose_table(state), state.sizes[0] / TYPICAL_SIZES[0]
+    shares = knot_shares(state, times)
 
     def losses_for(headings: np.ndarray) -> np.ndarray:
-        return shares @ phasing.pose_losses(table, seen, shares.T @ path, shares.T @ headings)
+        losses = phasing.pose_losses(table, seen, shares.at_times(path), shares.at_times(headings[:, None])[:, 0])
+        return summed_into(len(knots), *shares, losses)
 
     velocity = np.gradient(path, period, axis=0)
     speeds = np.linalg.norm(velocity, axis=1)

@@ -13,6 +13,7 @@ from jax import Array
 from gaitscope.body_model.surface import BLEND_M, Ellipsoids
 
 GRAZING = 0.2  # the least half chord, in radii: at the rim, depth changes without bound
+_ROUNDING = 1e-6  # of a cost, which the compiler may work out twice
 
 
 class Passage(NamedTuple):
@@ -51,8 +52,15 @@ def pass_one(eye: Array, ray: Array, radii: Array) -> Passage:
     middle = -dot(start, stride) * pace
     closest = start + middle * stride
     level, normal = dot(closest, closest) + 1e-6, closest / radii
-    miss = (level - jnp.sqrt(level)) * jax.lax.rsqrt(dot(normal, normal) + 1e-6 / radii[0] ** 2)
-    return Passage(miss, middle, jnp.sqrt(jnp.maximum(1 - level, GRAZING**2) * pace))
+    radius = jnp.sqrt(level / (dot(normal, normal) + 1e-6 / radii[0] ** 2))  # toward the ray
+    # Near the centre that radius changes without bound, and its slope would pin the part to one stray ray.
+    miss = (jnp.sqrt(level) - 1) * jnp.where(level > 1, radius, jax.lax.stop_gradient(radius))
+    return Passage(miss, middle, jnp.sqrt(_rounded_maximum(1 - level, GRAZING**2) * pace))
+
+
+def _rounded_maximum(values: Array, least: float) -> Array:
+    """With a slope that has no jump."""
+    return jnp.maximum(values, least) + jnp.maximum(least - jnp.abs(values - least), 0) ** 2 / (4 * least)
 
 
 def eye_in_ellipsoids(body: Ellipsoids, eye: Array) -> Array:
@@ -71,11 +79,11 @@ def skin_miss(misses: Array) -> Array:
     return -BLEND_M * jax.nn.logsumexp(-misses / BLEND_M, axis=0)
 
 
-def cheapest(costs: Array) -> Array:
-    """The row of each column's least (ellipsoids, n) cost, to a thousandth. A plain minimum outruns argmin."""
-    count = len(costs)
-    keyed = (jnp.clip(costs, -1e4, 1e4) * 1000).astype(jnp.int32) * count + jnp.arange(count)[:, None]
-    return keyed.min(0) % count
+def cheapest(costs: Array) -> tuple[Array, Array]:
+    """The row of each column's least (ellipsoids, n) cost, and its lead over the next. Minima outrun argmin."""
+    least, rows = costs.min(0), jnp.arange(len(costs))[:, None]
+    chosen = jnp.where(costs <= least + _ROUNDING * (1 + jnp.abs(least)), rows, 0).max(0)
+    return chosen, jnp.maximum(jnp.where(rows == chosen, jnp.inf, costs).min(0) - least, 0)
 
 
 def differentiate(function: Callable[[Nudge], Array], count: int) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gaitscope.body_model.anatomy import PART_SEGMENTS
 from gaitscope.body_model.skeleton import SEGMENTS
+from gaitscope.stereo.observations import nearest
 from gaitscope.tracker.fitting import Fit
 from gaitscope.tracker.result import Quality
 from gaitscope.tracker.state import DEPARTURE, State
@@ -35,9 +36,9 @@ class Scores(NamedTuple):
 
 
 def score(fit: Fit) -> Scores:
-    seen, found = fit.seen, fit.residuals
+    seen, found = fit.problem.seen, fit.residuals
     true = seen.outline_is_true > 0
-    misses = np.where(true, np.abs(found.outline_misses), found.outline_misses)
+    misses: np.ndarray = np.where(true, np.abs(found.outline_misses), found.outline_misses)
     return Scores(
         (misses > ON_BODY_M).mean(1),
         (found.intrusions > ON_BODY_M / 2).mean(1),
@@ -56,7 +57,7 @@ def misfit(scores: Scores) -> float:
 def segment_confidence(fit: Fit) -> np.ndarray:
     """(knots, segments): 0 where no sighting is near, and toward 1 as more residuals rest on the segment."""
     support = np.zeros((len(fit.state.times), len(SEGMENTS)))
-    knots = np.rint((fit.times - fit.state.times[0]) / fit.state.period).astype(int).clip(0, len(support) - 1)
+    knots = nearest(fit.state.times, fit.problem.moments.times)
     np.add.at(support, knots, fit.residuals.support @ np.eye(len(SEGMENTS))[PART_SEGMENTS])
     return support / (support + FULL_SUPPORT)
 

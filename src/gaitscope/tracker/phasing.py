@@ -61,7 +61,7 @@ class PoseTable(NamedTuple):
 def pose_table(like: State) -> PoseTable:
     local = np.zeros((len(PHASES), LOCAL_SIZE))
     local[:, PHASE], local[:, AMPLITUDE], local[:, RUNNING] = PHASES, AMPLITUDES, RUNS
-    configurations = State(like.model, PHASES, local, like.shared).configurations
+    configurations = State(like.cycle, PHASES, local, like.shared).configurations
     orientations = segment_orientations(local_rotations(configurations))
     points = point_positions(configurations[:, :3], orientations, SIZE_TO_LENGTHS @ like.sizes)
     body = pose_body(body_of(like.sizes), points, orientations)

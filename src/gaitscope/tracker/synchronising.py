@@ -9,10 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from gaitscope.stereo.observations import Observations, View
-from gaitscope.tracker.fitting import Settings, fit_window
+from gaitscope.tracker.fitting import fit_one
 from gaitscope.tracker.judging import misfit, score
+from gaitscope.tracker.problem import Settings, pose_problem
 from gaitscope.tracker.state import CLOCKS
-from gaitscope.tracker.windows import during, place_and_plan
+from gaitscope.tracker.windows import place_and_plan
 
 
 def synchronised(observations: Observations, settings: Settings) -> Observations:
@@ -30,8 +31,7 @@ def synchronised(observations: Observations, settings: Settings) -> Observations
 def _trial(first: View, second: View, shift: float, settings: Settings) -> tuple[float, float]:
     """How badly a body fits the two views with the second's clock shifted, and that shift as the fit refined it."""
     _, pair, windows = place_and_plan([first, second.delayed(shift)], None)
-    if windows:
-        with suppress(np.linalg.LinAlgError):
-            fit = fit_window(during(pair, windows[0]), windows[0], settings, None)
+    with suppress(np.linalg.LinAlgError):
+        if windows and (fit := fit_one(pose_problem(pair, windows[0], settings, None))):
             return misfit(score(fit)), shift + float(fit.state.shared[CLOCKS][1])
     return np.inf, shift

@@ -1,5 +1,5 @@
 """The objective's terms, one a file.
 
 An image term is compiled: `linearise(body, measurement, slack)` gives residuals that each depend on one ellipsoid.
-A motion term runs on the host: `add(equations, state, slack)` adds its part of the normal equations.
+A motion term serves NumPy and JAX: `add(equations, state, slack)` adds its part of the normal equations.
 """

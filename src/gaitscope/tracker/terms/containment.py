@@ -8,12 +8,12 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.scipy.ndimage import map_coordinates
 
 from gaitscope.body_model.surface import Ellipsoids
 from gaitscope.stereo.observations import MASK_SIZE
 from gaitscope.tracker.grazing import Linearised, Nudge, cauchy, cross, differentiate, dot, eye_in_ellipsoids
 from gaitscope.tracker.measurements import Measurement
+from gaitscope.tracker.switching import switched_on
 
 SAMPLES = 4  # around each ellipsoid's outline
 
@@ -43,13 +43,26 @@ class Containment(NamedTuple):
 
         def intrusion(nudge: Nudge) -> Array:
             column, row, depth = project(nudge)
-            return depths * map_coordinates(seen.clearance, [row / depth, column / depth], order=1, mode="nearest")
+            return depths * _smoothly(seen.clearance, row / depth, column / depth)
 
         values, gradients = differentiate(intrusion, len(owners))
         values = jnp.maximum(values - self.tolerance_m, 0)
         in_mask = (jnp.abs(here[:2] / depths - MASK_SIZE / 2) < MASK_SIZE / 2).all(0)
         robust = cauchy(values, self.sigma_m * slack, self.outlier_m * slack)
-        return [Linearised(jnp.asarray(owners), values, gradients, self.weight * robust * in_mask * (values > 0))]
+        return [
+            Linearised(jnp.asarray(owners), values, gradients, self.weight * robust * in_mask * switched_on(values))
+        ]
+
+
+def _smoothly(image: Array, *places: Array) -> Array:
+    """An image at (n,) rows and columns, by quadratic B-splines: the slope of a linear blend jumps at every cell."""
+    place = jnp.clip(jnp.stack(places), 1, MASK_SIZE - 2)
+    middle = jnp.rint(place)
+    off = place - middle
+    weights = jnp.stack([(0.5 - off) ** 2 / 2, 0.75 - off**2, (0.5 + off) ** 2 / 2], axis=1)
+    rows, columns = middle.astype(int)[:, None] + np.arange(-1, 2)[:, None]
+    cells = image.ravel().at[MASK_SIZE * rows[:, None] + columns].get(mode="clip")
+    return dot(dot(cells, weights[0][:, None]), weights[1])
 
 
 def _unit(vectors: Array) -> Array:

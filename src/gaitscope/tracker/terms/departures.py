@@ -4,7 +4,7 @@ An angle that the images keep pulling away from the model has its spread widened
 followed, and not averaged with a normal gait.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,14 +29,13 @@ SPREADS_RAD = np.radians([spreads["xyz".index(axis)] for (spreads, _), axis in _
 WIDENINGS = np.array([widening for (_, widening), _ in _ROWS])
 
 
-@dataclass(frozen=True)
-class Departures:
-    unrest: np.ndarray  # (knots, 1) widens the spreads where the gait is not steady
+class Departures(NamedTuple):
+    start: State  # whose unrest widens the spreads
     time_scale_s: float = 0.12
 
     def add(self, equations: Equations, state: State, slack: float) -> None:
-        values, unknowns = state.local[:, DEPARTURE], range(DEPARTURE.start, DEPARTURE.stop)
-        steps = self.time_scale_s / state.period
-        weights = 1 / (4 * steps * ((self.unrest * SPREADS_RAD) ** 2 + WIDENINGS * (values**2).mean(0)))
+        values, steps = state.local[:, DEPARTURE], self.time_scale_s / state.period
+        mean_squares = state.live @ values**2 / state.count
+        weights = 1 / (4 * steps * ((self.start.unrest * SPREADS_RAD) ** 2 + WIDENINGS * mean_squares))
         for order, factor in enumerate((1, 2 * steps**2, steps**4)):
-            equations.add_differences(order, unknowns, values, factor * weights[order:])
+            equations.add_differences(order, DEPARTURE, values, factor * weights[order:])

@@ -1,0 +1,65 @@
+"""Runs of Gauss-Newton steps, one window at a time: the image terms compiled, and the rest in NumPy."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+import jax
+import numpy as np
+
+from gaitscope.tracker.compiled import ImageTerms, Residuals, in_blocks, linearise_block
+from gaitscope.tracker.problem import Problem
+from gaitscope.tracker.solver import MotionTerms, advance, bodies_seen
+from gaitscope.tracker.state import State
+
+OVERSHOOT = 1.4  # re-weighting and re-matching make a step fall short; only the last is taken as it is
+
+# The state after the steps, and the residuals before the last; None if the equations had no solution.
+Reached = tuple[State, Residuals] | None
+
+
+class Stage(NamedTuple):
+    slacks: tuple[float, ...]  # one a step: the factor by which it widens every tolerance
+    free: tuple[int, ...]  # the knots' unknowns that move
+
+    @property
+    def steps(self) -> list[tuple[float, float]]:
+        """Each one's slack and reach."""
+        return [(float(slack), OVERSHOOT) for slack in self.slacks[:-1]] + [(float(self.slacks[-1]), 1.0)]
+
+
+class Descent(NamedTuple):
+    stage: Stage
+    images: ImageTerms
+    motion: MotionTerms
+    state: State
+
+
+class Descender(Protocol):
+    def descend(self, descents: Mapping[int, Descent]) -> dict[int, Reached]:
+        """Descents of one stage, by the index of their problem."""
+
+
+class OneByOne:
+    """Each window costs only its own length, which suits a processor."""
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        self.problems = problems
+        self.blocks = [jax.device_put(in_blocks(problem.seen)) for problem in problems]
+
+    def descend(self, descents: Mapping[int, Descent]) -> dict[int, Reached]:
+        return {index: self._descend(index, descent) for index, descent in descents.items()}
+
+    def _descend(self, index: int, descent: Descent) -> Reached:
+        moments, state = self.problems[index].moments, descent.state
+        count = len(moments.times)
+        for slack, reach in descent.stage.steps:
+            sizes, configurations = bodies_seen(moments, state)
+            blocks = [
+                linearise_block(descent.images, slack, sizes, *block)
+                for block in zip(in_blocks(configurations), self.blocks[index], strict=True)
+            ]
+            normal = np.concatenate([normal for normal, _ in blocks])[:count]
+            state = advance(moments, descent.motion, state, normal, slack, reach, descent.stage.free)
+            if not np.isfinite(state.local).all():
+                return None
+        return state, jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *(found for _, found in blocks))
