@@ -38,7 +38,8 @@ class Scores(NamedTuple):
 def score(fit: Fit) -> Scores:
     seen, found = fit.problem.seen, fit.residuals
     true = seen.outline_is_true > 0
-    misses: np.ndarray = np.where(true, np.abs(found.outline_misses), found.outline_misses)
+    misses = np.asarray(found.outline_misses)
+    misses = np.where(true, np.abs(misses), misses)
     return Scores(
         (misses > ON_BODY_M).mean(1),
         (found.intrusions > ON_BODY_M / 2).mean(1),

@@ -22,7 +22,7 @@ class Containment(NamedTuple):
     weight: float = 1.0
     sigma_m: float = 0.02
     outlier_m: float = 0.04
-    tolerance_m: float = 0.014  # two thirds of a mask's cell
+    tolerance_m: float = 0.010  # half a mask's cell
 
     def linearise(self, body: Ellipsoids, seen: Measurement, slack: float) -> list[Linearised]:
         owners = np.repeat(np.arange(len(body.radii)), SAMPLES)

@@ -15,14 +15,14 @@ from gaitscope.tracker.state import DEPARTURE, State
 # Degrees about the forward, sideways and long axes by which a pose differs from the person's own steady cycle, and
 # how much of an angle's own mean square departure is added to that variance. Legs are where a gait is abnormal.
 PARTS = {
-    "pelvis": ((0.5, 0.5, 1), 1),
-    "trunk": ((0.7, 1, 1.3), 1),
-    "head": ((1, 2, 2), 1),
-    "thigh": ((0.7, 1.6, 1.3), 4),
-    "shank": ((0, 2.5, 0), 5),
-    "foot": ((1.3, 2.3, 2), 3),
-    "upper_arm": ((1.3, 2.3, 3), 1),
-    "forearm": ((0, 3, 0), 1),
+    "pelvis": ((0.7, 0.7, 1.4), 1),
+    "trunk": ((1, 1.4, 1.8), 1),
+    "head": ((1.4, 2.8, 2.8), 1),
+    "thigh": ((1, 2.2, 1.8), 4),
+    "shank": ((0, 3.5, 0), 5),
+    "foot": ((1.8, 3.2, 2.8), 3),
+    "upper_arm": ((1.8, 3.2, 4), 1),
+    "forearm": ((0, 4, 0), 1),
 }
 _ROWS = [(PARTS[segment.removeprefix("left_").removeprefix("right_")], axis) for segment, axis in POSE_AXES]
 SPREADS_RAD = np.radians([spreads["xyz".index(axis)] for (spreads, _), axis in _ROWS])

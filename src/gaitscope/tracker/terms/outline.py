@@ -12,9 +12,9 @@ from gaitscope.tracker.switching import switched_on
 
 class Outline(NamedTuple):
     weight: float = 1.0
-    sigma_m: float = 0.022  # mostly the ellipsoids' own error, which neighbouring samples share
-    outside_m: float = 0.022  # outline further out than this is a bag, a hem or hair
-    inside_m: float = 0.016  # outline further in is a hole in the mask
+    sigma_m: float = 0.016  # mostly the ellipsoids' own error, which neighbouring samples share
+    outside_m: float = 0.017  # outline further out than this is a bag, a hem or hair
+    inside_m: float = 0.012  # outline further in is a hole in the mask
     tie_m: float = 0.002  # a ray that passes two parts more alike than this fades out
 
     def linearise(self, body: Ellipsoids, seen: Measurement, slack: float) -> list[Linearised]:

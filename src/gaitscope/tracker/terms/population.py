@@ -17,7 +17,7 @@ _SIZE_PRECISIONS = {False: np.linalg.inv(SIZE_COVARIANCE), True: np.linalg.inv(l
 FIXED = 1e-4  # the spread of what is not to move, such as the body in later windows of a long recording
 MEASURED_FLOOR_SD, GUESSED_FLOOR_SD = (0.004, 0.004, 0.015), (0.05, 0.05, 0.1)  # two slopes, and metres
 BELT_SD_M_S, CLOCK_SD_S = 0.5, 0.03  # about the error of their first guesses
-BODY_WEIGHT = 2.0  # the ellipsoids' own error repeats in every frame, so frames are not independent evidence
+BODY_WEIGHT = 2.5  # the ellipsoids' own error repeats in every frame, so frames are not independent evidence
 STYLE_WEIGHT = 0.15  # a few dozen people understate how much styles differ
 GAIT_SD = 0.15  # of the amplitude and the running, as means over a second
 
