@@ -160,7 +160,12 @@ class _Tailor:
         self, stations: np.ndarray, sections: np.ndarray, side: str, names: tuple[str, ...], garments: np.ndarray
     ) -> _Part:
         joint, upper, lower = (f"{side}_{name}" for name in names)
-        drops = np.minimum(stations, 1) * self.lengths[upper] + np.maximum(stations - 1, 0) * self.lengths[lower]
+        beyond = self.scale * anatomy.STATURE_M * PROPORTIONS[LENGTHS.index(lower)]  # a hand goes with the stature
+        drops = np.interp(
+            stations,
+            (-1, 1, 2, 3),
+            np.cumsum([-self.lengths[upper], 2 * self.lengths[upper], self.lengths[lower], beyond]),
+        )
         far = stations > 0.6
         shares = np.where(far, _ramp(stations, 0.85, 1.15), _ramp(stations, -0.3, 0.15))
         segments = np.where(far, lower, upper)
