@@ -9,6 +9,10 @@ class InputError(GaitscopeError):
     """An input is missing, damaged, ambiguous or cannot support an answer."""
 
 
+class NotARecordingError(InputError):
+    """A list, a summary or a skeleton file, which a wildcard picks up beside recordings. Batches skip it."""
+
+
 class StaticTrialError(InputError):
     """The recording shows someone standing. Batches skip it with a note."""
 

@@ -11,9 +11,11 @@ from gaitscope.body_model.skeleton import LENGTHS, SEGMENTS
 from gaitscope.errors import InputError
 from gaitscope.mocap import read_motion
 from gaitscope.motion_model import style_of
+from gaitscope.motion_model.channels import ORDERS
 from gaitscope.motion_model.directions import DIRECTION_SEGMENTS
+from gaitscope.recognition.comparison import Scores
 from gaitscope.recognition.methods import METHODS
-from gaitscope.recognition.strangers import distances_among_strangers, threshold
+from gaitscope.recognition.strangers import Query, distances_among_strangers, level_and_spread, threshold
 
 PEOPLE = range(6)
 NAMES = [f"p{person}" for person in PEOPLE]
@@ -126,11 +128,30 @@ def test_a_bad_parameter_is_named(walker, method, parameters):
 
 
 @pytest.mark.parametrize("people", [3, 30, 1000])
-def test_the_false_accept_rate_holds_for_any_gallery_size_and_lab(people):
+def test_a_scale_measured_in_small_galleries_gives_the_false_accept_rate_in_any(people):
     random = np.random.default_rng(0)
-    scores = random.normal(size=(2000, people)) + random.normal(0, 1.5, size=(2000, 1))
-    nearest = np.array([distances_among_strangers(row).min() for row in scores])
+    queries = [Query(values, np.full(8, 0.05), 1.0) for values in random.normal(0.9, 0.07, (3000, 8))]
+    strangers, scores = level_and_spread(queries, videos=0), random.normal(0.9, 0.07, (2000, people))
+    nearest = np.array([distances_among_strangers(Scores(row, 0.05), *strangers).min() for row in scores])
     assert 0.01 < np.mean(nearest <= threshold(0.05, people)) < 0.075
+
+
+@pytest.mark.parametrize("people", [1, 6])
+def test_a_lab_whose_markers_shift_every_posture_alike_gets_the_same_distances(walker, people):
+    offset = np.random.default_rng(0).normal(0, 0.2, walker(0).directions.shape) * (ORDERS == 0)
+    usual = [walker(person) for person in PEOPLE[:people]] + [walker(0, 1.45, 1), walker(20)]
+    shifted = [replace(style, directions=style.directions + offset) for style in usual]
+    first, second = (METHODS["best"]().fit(lab[:-2], NAMES[:people]).distances(lab[-2:]) for lab in (usual, shifted))
+    assert second == pytest.approx(first, rel=1e-3)
+
+
+def test_a_persons_walks_bear_on_their_run(walker):
+    def distance(scale):
+        walk = replace(walker(0), lengths=scale * walker(0).lengths)
+        gallery = [walker(person, 3.0) for person in PEOPLE] + [walk] + [walker(person) for person in PEOPLE[1:]]
+        return METHODS["best"]().fit(gallery, NAMES * 2).distances([walker(0, 3.2, 1)])[0, 0]
+
+    assert distance(1.0) < 0.95 * distance(1.1)
 
 
 def test_recognition_imports_neither_scikit_learn_nor_jax():

@@ -53,6 +53,24 @@ def test_a_large_list_has_few_splits_that_keep_everyone_enrolled():
     assert all({each.person for each in probes} <= {each.person for each in gallery} for gallery, probes in found)
 
 
+class NearestAmongOthers(NearestNumber):
+    """Distances as a share of the second nearest's, so that everyone enrolled shapes them."""
+
+    threshold_ = 0.5
+
+    def distances(self, X):
+        distances = super().distances(X)
+        return distances / np.sort(distances, axis=1)[:, 1:2]
+
+
+def test_false_accepts_are_measured_with_the_person_really_left_out():
+    values = {"ana": [0, 0.1], "her twin": [1, 1.1], "bo": [50, 50.1], "cy": [101, 101.1]}
+    result = evaluate(NearestAmongOthers(), [Sample(f"{x}", who, x) for who, own in values.items() for x in own])
+    assert result.accepted.value == 1
+    assert {probe.person for probe in result.probes if probe.named_as_stranger} == {"ana", "her twin"}
+    assert result.false_accept_rate.value == 0.5
+
+
 def test_the_figures_of_a_small_study():
     values = {"ana": [0, 1], "bo": [10, 11, 2.6], "cy": [30]}
     samples = [Sample(f"{who}{x}", who, x, speed_m_s=1.25) for who, own in values.items() for x in own]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gaitscope.motion_model.channels import ORDERS
 from gaitscope.recognition.features import LIMB_LENGTHS, MIRROR_INDEX, MIRROR_SIGN, SIZE, feature_vectors
-from gaitscope.recognition.population import Population, learn_population
+from gaitscope.recognition.population import UNMEASURED_STRANGERS, Population, learn_population
 from gaitscope.recognition.scatter import Scatter
 from gaitscope.recognition.speed import style_speed
 from gaitscope.recognition.tracker_errors import learn_tracker_errors
@@ -52,8 +52,8 @@ def test_strangers_are_measured_within_a_lab_and_by_sensor(walker):
         Example(f"lab {person % 2}", str(person), walker(person, speed)) for person in range(6) for speed in (1.1, 1.5)
     ]
     strangers = train(examples).strangers
-    assert (strangers[:, 0, 0] != 0).all() and (strangers[:, 0, 1] > 0).all()
-    assert (strangers[:, 1:] == [0, 1]).all()
+    assert (strangers[:, 0, 0] != UNMEASURED_STRANGERS[0]).all() and (strangers[:, 0, 1] > 0).all()
+    assert (strangers[:, 1:] == UNMEASURED_STRANGERS).all()
 
 
 @pytest.mark.parametrize("speed", [0.8, 1.3, 1.7, 3.0])

@@ -15,8 +15,7 @@ from logging.handlers import QueueHandler
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
-from gaitscope.api.inputs import NotARecordingError, kind_of
-from gaitscope.errors import GaitscopeError, InputError, StaticTrialError
+from gaitscope.errors import GaitscopeError, InputError, NotARecordingError, StaticTrialError
 from gaitscope.files import PathLike
 from gaitscope.storage.names import absolute
 
@@ -97,6 +96,8 @@ def worth_processes(paths: Sequence[Path]) -> bool:
     """Whether these inputs are enough work to repay the start of worker processes."""
     if not MANY_CAPTURES <= len(paths) < MANY_FILES:
         return len(paths) >= MANY_FILES
+    from gaitscope.api.inputs import kind_of
+
     return sum(attempt(path, kind_of).value == "capture" for path in paths) >= MANY_CAPTURES
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from gaitscope.errors import InputError
+from gaitscope.errors import InputError, NotARecordingError
 from gaitscope.storage.lists import is_list
 from gaitscope.storage.results import FILES, is_result
 from gaitscope.storage.summary import SUMMARY, is_summary
@@ -25,10 +25,6 @@ _REALSENSE = (
 _VENDOR_STEPS = {".svo": _ZED, ".svo2": _ZED, ".bag": _REALSENSE, ".db3": _REALSENSE}
 # What lies beside mocap files and is read with them.
 _COMPANIONS = {".asf": "a skeleton without motion, which is read with the AMC files beside it."}
-
-
-class NotARecordingError(InputError):
-    """A list, a summary or a skeleton file, which a wildcard picks up beside recordings. Batches skip it."""
 
 
 def kind_of(path: Path) -> InputKind:

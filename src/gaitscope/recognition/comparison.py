@@ -1,12 +1,12 @@
 """How unlike a probe and an enrolled person are, measured against how much one person varies.
 
 For a difference d with covariance C if it is one person, and C + 2T if it is two, the likelihood ratio is a function of
-dᵀ (C⁻¹ − (C + 2T)⁻¹) d. That is divided by how far the two lie from the average person: a shared oddity is better
+dᵀ (C⁻¹ − (C + 2T)⁻¹) d. That is divided by how far the two lie from the lab's average: a shared oddity is better
 evidence than two ordinary gaits, and an odd gait also varies more. Each part of the body is scored on its own, and
 their logarithms are added, so that one part gone wrong cannot outvote the rest.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,7 +22,9 @@ from gaitscope.recognition.tracker_errors import TrackerErrors
 # Degrees of freedom at which learnt correlations count half.
 SPREAD_HALF_TRUST, WITHIN_HALF_TRUST, TRACKER_HALF_TRUST = 15.0, 20.0, 40.0
 LUCK = 0.2  # of one person's usual unlikeness, added to all: a part that agrees better than that does so by chance
-ORDINARY = 4.0  # features' worth of average oddity in every part, since a few features say little
+ORDINARY = 1.0  # features' worth of average oddity in every part, since a few features say little
+LEVELLING = 2.0  # features' worth by which strangers agree by chance: without it, fewer parts would score lower
+LAB_HALF_TRUST = 8.0  # enrolled people at which their own spread counts as much as the population's
 OTHER_ACTIVITY_SHARE = 0.2  # how much a runner's variation says about a walker's, and the reverse
 UNLEARNT_WITHIN = 0.25  # of the variance between recordings, until one person's repeats say otherwise
 ACROSS_ACTIVITIES = 30.0  # times the spread between people: how someone walks says next to nothing of how they run
@@ -50,7 +52,7 @@ REAL_VIDEO = _variances(0.3, 1.5, 0.005, joints=0.01)
 
 
 class Scores(NamedTuple):
-    logs: np.ndarray  # (n,) mean logarithms of unlikeness: about 0 for anyone at random, lower for the same person
+    values: np.ndarray  # (n,) a little under 1 for anyone at random, and lower for the same person
     deviation: float  # of a stranger's, in theory: it grows as fewer parts can be compared
 
 
@@ -58,43 +60,58 @@ class Scores(NamedTuple):
 class Comparison:
     population: Population
     parts: tuple[np.ndarray, ...]  # of the features that the method may look at
-    gallery: Mapping[Kind, Templates]  # its repeats add to what is known of one person's variation
+    gallery: Mapping[Kind, Templates]  # it adds to what is known of how people differ and vary
 
-    def scores(self, probe: Style, kind: Kind) -> Scores:
-        """A probe against everyone who is enrolled with one kind of recording."""
-        own = Kind.of(probe)
-        vector = self._from_average(own, feature_vectors([probe]))
-        templates = self._from_average(kind, self.gallery[kind].at_speed_of(probe))
-        same, apart = self._covariances(probe, kind)
-        own_spread, their_spread = self._seen_spread(own), self._seen_spread(kind)
-        seen = own.features & kind.features
-        seen[STATURE] &= own.source == kind.source == "video"
+    def scores(self, probe: Style) -> dict[Kind, Scores]:
+        """A probe against everyone who is enrolled, for each kind of recording."""
+        vector = self._from_average(Kind.of(probe), feature_vectors([probe]))[0]
+        found = {}
+        for group in dict.fromkeys((kind.activity, kind.source) for kind in self.gallery):
+            kinds = [kind for kind in self.gallery if (kind.activity, kind.source) == group]
+            templates = {kind: self._from_average(kind, self.gallery[kind].at_speed_of(probe)) for kind in kinds}
+            # Markers, file formats and cameras shift everyone alike, so the average is the gallery's own.
+            total = sum(rows.sum(axis=0) * kind.features for kind, rows in templates.items())
+            lab = total / np.maximum(sum(len(rows) * kind.features for kind, rows in templates.items()), 1)
+            same, apart = self._covariances(probe, kinds)
+            for kind, rows in templates.items():
+                rows -= lab
+                found[kind] = self._by_parts(_comparable(Kind.of(probe), kind), vector - lab, rows, same, apart)
+        return found
 
+    def _by_parts(
+        self, seen: np.ndarray, vector: np.ndarray, templates: np.ndarray, same: np.ndarray, apart: np.ndarray
+    ) -> Scores:
         total, weights, variance = np.zeros(len(templates)), 0.0, 0.0
         for used in filter(len, (part[seen[part]] for part in self.parts)):
-            block, mine, theirs = np.ix_(used, used), vector[:, used], templates[:, used]
+            block, mine, theirs = np.ix_(used, used), vector[used], templates[:, used]
             one, two = same[block], same[block] + apart[block]
             metric = np.linalg.inv(one) - np.linalg.inv(two)
             expected = metric @ two
             metric /= np.trace(expected)  # now two people's unlikeness is 1 on average, and one person's is `usual`
             usual, freedom = np.sum(metric * one), np.trace(expected) ** 2 / np.sum(expected * expected.T)
-            # Relative to the gallery's usual oddity, which tells more about the lab than about anyone in it.
-            oddity = _oddity(mine, own_spread[block]) + _oddity(theirs, their_spread[block])
-            unlike = _squared(theirs - mine, metric) * np.median(oddity) / oddity
+            weighted = theirs @ metric.astype(theirs.dtype)
+            oddity = np.einsum("ij,ij->i", weighted, theirs) + mine @ metric @ mine + LUCK * usual
+            unlike = np.maximum(oddity - 2 * (weighted @ mine), LUCK * usual)
             # Less than in proportion to the freedom: a part's errors go together more than any covariance knows.
             weight = np.cbrt(freedom) * np.sqrt(-np.log(usual))
-            total += weight * np.log(unlike + LUCK * usual)
+            total += weight * np.log(unlike / (oddity + ORDINARY / freedom) * (1 + LEVELLING / freedom))
             weights += weight
             variance += weight**2 * 2 / freedom  # of the logarithm of a χ²
-        return Scores(total / weights, np.sqrt(variance) / weights) if weights else Scores(total + np.inf, 1.0)
+        if not weights:
+            return Scores(total + np.inf, 1.0)
+        # The cube root of a χ² is nearly normal, also in the tail where look-alikes are (Wilson and Hilferty).
+        return Scores(np.exp(total / weights / 3), np.sqrt(variance) / weights / 3)
 
-    def _covariances(self, probe: Style, kind: Kind) -> tuple[np.ndarray, np.ndarray]:
+    def _covariances(self, probe: Style, kinds: Sequence[Kind]) -> tuple[np.ndarray, np.ndarray]:
         """Of the difference between a probe and a template: if they are one person, and what being two adds."""
-        own = Kind.of(probe)
+        own, kind = Kind.of(probe), kinds[0]  # they differ only in what was seen
         # Less than a couple of cycles' worth of clear sight makes a segment noisier.
         doubt = np.sqrt(MOST_CYCLES / np.clip(per_feature(probe.cycles_seen), 0.05, MOST_CYCLES))
         same = self._within(own) * np.outer(doubt, doubt) + self._within(kind)
-        apart = self._spread(own.activity) + self._spread(kind.activity)
+        enrolled = sum((self.gallery[each].between(each) for each in kinds), Scatter())
+        spread = (self._spread(own.activity) + self._spread(kind.activity)) / 2
+        gains = np.outer(*[self._errors(kind).gain] * 2)
+        apart = 2 * enrolled.with_prior(spread * gains, LAB_HALF_TRUST).covariance(0.0) / gains
         if own.source != kind.source:
             same = same + OTHER_SOURCE
         if own.activity != kind.activity:
@@ -103,15 +120,15 @@ class Comparison:
 
     def _from_average(self, kind: Kind, vectors: np.ndarray) -> np.ndarray:
         """How the true gait behind these features departs from the average person's."""
-        tracker = self.population.tracker if kind.source == "video" else TrackerErrors()
+        tracker = self._errors(kind)
         average = self.population.means[kind.activity] + tracker.bias
         return np.divide(np.subtract(vectors, average, dtype=np.float32), tracker.gain, dtype=np.float32)
 
     def _spread(self, activity: str) -> np.ndarray:
         return self.population.spread[activity].covariance(SPREAD_HALF_TRUST) + NEW_SESSION
 
-    def _seen_spread(self, kind: Kind) -> np.ndarray:
-        return self._spread(kind.activity) + (self._tracker() if kind.source == "video" else 0)
+    def _errors(self, kind: Kind) -> TrackerErrors:
+        return self.population.tracker if kind.source == "video" else TrackerErrors()
 
     def _tracker(self) -> np.ndarray:
         return self.population.tracker.noise.covariance(TRACKER_HALF_TRUST) + REAL_VIDEO
@@ -134,10 +151,8 @@ class Comparison:
         return sum((scatter * (1 if each == activity else OTHER_ACTIVITY_SHARE) for each, scatter in known), Scatter())
 
 
-def _squared(vectors: np.ndarray, metric: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", vectors @ metric.astype(vectors.dtype), vectors)
-
-
-def _oddity(departures: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """(n,) squared Mahalanobis distances from the average person, and a little more."""
-    return _squared(departures, np.linalg.inv(spread)) + ORDINARY
+def _comparable(first: Kind, second: Kind) -> np.ndarray:
+    """(SIZE,) the features that both have."""
+    seen = first.features & second.features
+    seen[STATURE] &= first.source == second.source == "video"
+    return seen

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 
 from gaitscope.errors import InputError
 from gaitscope.recognition.metrics import Estimate, equal_error_rate, over_people, proportion
-from gaitscope.recognition.splits import Sample, splits
+from gaitscope.recognition.splits import Sample, splits, stranger_splits
 
 __all__ = ["Classifier", "Confusion", "Estimate", "Evaluation", "Probe", "Sample", "evaluate", "summarize"]
 
@@ -38,6 +39,7 @@ class Probe:
     enrolled: bool  # whether its own person was in that gallery
     speed_m_s: float | None = None
     style_speed_m_s: float | None = None
+    named_as_stranger: bool | None = None  # whether it gets a name from a gallery without its own person
 
     @property
     def nearest(self) -> str | None:
@@ -79,13 +81,20 @@ def evaluate(classifier: Classifier, gallery: Sequence[Sample], probes: Sequence
     """Score the probes, or leave each trial or session of the gallery out in turn. Every split is fitted afresh."""
     from sklearn.base import clone
 
-    results = []
-    for enrolled, tested in splits(gallery, probes):
+    def scored(enrolled: list[Sample], tested: list[Sample]) -> dict[Sample, Probe]:
         if not enrolled:
-            results += [Probe(sample.name, sample.person, {}, 0.0, enrolled=False) for sample in tested]
-            continue
+            return {sample: Probe(sample.name, sample.person, {}, 0.0, enrolled=False) for sample in tested}
         fitted = clone(classifier).fit([each.features for each in enrolled], [each.person for each in enrolled])
-        results += score(fitted, tested)
+        return dict(zip(tested, score(fitted, tested), strict=True))
+
+    found = {sample: probe for split in splits(gallery, probes) for sample, probe in scored(*split).items()}
+    # Ignoring a person's own distance is not the same as never enrolling them: they shape the others' distances.
+    strangers = {sample: probe for sample, probe in found.items() if not probe.enrolled}
+    for split in stranger_splits(gallery, [sample for sample in found if sample not in strangers]):
+        with suppress(InputError):  # too few are left for the method
+            strangers |= scored(*split)
+    named = {sample: probe.named is not None for sample, probe in strangers.items() if probe.distances}
+    results = [replace(probe, named_as_stranger=named.get(sample)) for sample, probe in found.items()]
     if not any(probe.distances for probe in results):
         raise InputError("no probe has a gallery to be compared with. List two trials or sessions a person, or more.")
     return summarize(results)
@@ -112,10 +121,6 @@ def score(fitted: Classifier, samples: Sequence[Sample]) -> list[Probe]:
 def summarize(probes: Sequence[Probe]) -> Evaluation:
     """The figures of scored probes, which may come from several evaluations."""
     enrolled = [probe for probe in probes if probe.enrolled]
-    others = [
-        (probe, next((far for person, far in probe.distances.items() if person != probe.person), None))
-        for probe in probes
-    ]
     mistakes = Counter((p.person, p.nearest) for p in enrolled if p.nearest and p.nearest != p.person)
     return Evaluation(
         rank_1=proportion([probe.rank == 1 for probe in enrolled]),
@@ -123,7 +128,7 @@ def summarize(probes: Sequence[Probe]) -> Evaluation:
         equal_error_rate=_equal_error_rate(probes),
         accepted=proportion([probe.named == probe.person for probe in enrolled]),
         strangers_unknown=proportion([p.named is None for p in probes if not p.enrolled and p.distances]),
-        false_accept_rate=proportion([far <= probe.threshold for probe, far in others if far is not None]),
+        false_accept_rate=proportion([p.named_as_stranger for p in probes if p.named_as_stranger is not None]),
         speed_error_m_s=_speed_error(probes),
         confusions=tuple(Confusion(person, taken_for, count) for (person, taken_for), count in mistakes.most_common()),
         probes=tuple(probes),

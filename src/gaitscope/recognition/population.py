@@ -19,6 +19,7 @@ from gaitscope.recognition.tracker_errors import TrackerErrors, learn_tracker_er
 FORMAT_VERSION = 1
 PACKAGED = Path(__file__).with_name("packaged.npz")
 
+UNMEASURED_STRANGERS = (0.97, 1.0)  # about what the score gives any lab
 MOST_FREEDOM = 3.0  # from one person's repeats, so that someone with many trials is not the whole population
 
 
@@ -29,9 +30,9 @@ class Population:
     within: dict[str, Scatter]  # activity: of mocap recordings about their own person's mean
     stride_weights: dict[str, np.ndarray]  # activity: see `speed`
     tracker: TrackerErrors
-    # (2, 3, 2) the mean of two people's `Scores` within one lab, and their deviation over the theory's: without and
+    # (2, 3, 2) the level of two people's `Scores` within one lab, and their spread over the theory's: without and
     # with limb lengths, and when 0, 1 or both of the two come from video.
-    strangers: np.ndarray = field(default_factory=lambda: np.tile([0.0, 1.0], (2, 3, 1)))
+    strangers: np.ndarray = field(default_factory=lambda: np.tile(UNMEASURED_STRANGERS, (2, 3, 1)))
 
     def save(self, path: PathLike) -> None:
         arrays = {"tracker_bias": self.tracker.bias, "tracker_gain": self.tracker.gain, "strangers": self.strangers}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 MOST_SPLITS = 200  # beyond this, several people's sessions are left out together, so the cost stays linear
+MOST_STRANGER_SPLITS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,19 @@ def splits(gallery: Sequence[Sample], probes: Sequence[Sample] | None = None) ->
             folds[fold_of.get(unit[sample], -1)].append(sample)
         for fold, left_out in folds.items():
             yield [sample for sample in members if fold_of.get(unit[sample]) != fold], left_out
+
+
+def stranger_splits(gallery: Sequence[Sample], probes: Sequence[Sample]) -> Iterator[Split]:
+    """Each person's probes, against the gallery without that person."""
+    for group in dict.fromkeys(sample.group for sample in probes):
+        members, candidates = ([each for each in samples if each.group == group] for samples in (gallery, probes))
+        people = sorted({sample.person for sample in candidates})
+        for fold in range(min(len(people), MOST_STRANGER_SPLITS)):
+            absent = set(people[fold::MOST_STRANGER_SPLITS])
+            yield from splits(
+                [sample for sample in members if sample.person not in absent],
+                [sample for sample in candidates if sample.person in absent],
+            )
 
 
 def _units(samples: Sequence[Sample]) -> dict[Sample, int]:

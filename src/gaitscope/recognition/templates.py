@@ -15,7 +15,7 @@ from gaitscope.recognition.scatter import Scatter
 
 LEAST_CYCLES = 0.15  # a segment that was seen for less is left out of comparisons
 MOST_CYCLES = 2.0  # more in one recording do not make it more like the next recording
-SPEED_WIDTH = 0.12  # the share by which speeds differ before gaits do, more than from trial to trial
+SPEED_WIDTH = 0.06  # the share by which speeds differ before gaits do, more than from trial to trial
 FAR_SPEED_WEIGHT = 0.02  # what a recording at quite another speed still counts for
 
 _COMPARED = np.isin(np.arange(len(SEGMENTS)), CURVE_SEGMENTS)  # all but the head
@@ -52,6 +52,8 @@ class Templates:
     paces: np.ndarray = field(default_factory=lambda: np.empty(0))
     recordings: np.ndarray = field(default_factory=lambda: np.empty((0, 2 * SIZE), dtype=np.float32))
     within: Scatter = field(default_factory=Scatter)  # of recordings about their own person's mean
+    # The sum over people of m mᵀ, for each one's mean m with a 1 appended.
+    moments: np.ndarray = field(default_factory=lambda: np.zeros((SIZE + 1, SIZE + 1)))
 
     def add(self, kind: Kind, styles: Sequence[Style], people: Sequence[int], most_freedom: float = np.inf) -> None:
         """One person adds at most `most_freedom` degrees of freedom to `within`."""
@@ -61,6 +63,7 @@ class Templates:
         self.people = np.fromiter(self.rows, dtype=int)
         self.owners, self.paces = np.append(self.owners, rows), np.append(self.paces, [_pace(each) for each in styles])
         self.recordings = np.vstack([self.recordings, np.hstack([vectors * weights, weights])], dtype=np.float32)
+        self.moments -= self._moments_of(rows[rows < len(self.means)])
         growth = [(0, len(self.rows) - len(self.means)), (0, 0)]
         self.means, self.weights = np.pad(self.means, growth), np.pad(self.weights, growth)
 
@@ -71,9 +74,20 @@ class Templates:
             self.weights[row] += weight
             self.means[row] += deviation * weight / self.weights[row]
             deviations[index] = deviation * np.sqrt(before / self.weights[row] * weight / MOST_CYCLES)
+        self.moments += self._moments_of(rows)
         repeated = deviations.any(axis=1)
         shares = np.minimum(1, most_freedom / np.maximum(np.bincount(rows, repeated)[rows], 1))
         self.within += Scatter.of(deviations[repeated], np.outer(shares[repeated], kind.features))
+
+    def between(self, kind: Kind) -> Scatter:
+        """Of people's means about their average."""
+        sums, count, seen = self.moments[-1, :-1], len(self.means), kind.features
+        products = self.moments[:-1, :-1] - np.outer(sums, sums) / count
+        return Scatter(products * np.outer(seen, seen), (count - 1.0) * seen)
+
+    def _moments_of(self, rows: np.ndarray) -> np.ndarray:
+        means = np.pad(self.means[np.unique(rows)].astype(float), [(0, 0), (0, 1)], constant_values=1)
+        return means.T @ means
 
     def at_speed_of(self, probe: Style) -> np.ndarray:
         """(people, SIZE) means in which each person's recordings near the probe's speed count most."""

@@ -1,18 +1,14 @@
 """Learning a `Population`, with its strangers' scores measured in labs that it had not seen."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-
-import numpy as np
+from operator import itemgetter
 
 from gaitscope.motion_model import Style
-from gaitscope.recognition.classifier import StyleAndBuildClassifier, StyleClassifier
-from gaitscope.recognition.comparison import Scores
+from gaitscope.recognition.features import ALL_PARTS, STYLE_PARTS
 from gaitscope.recognition.population import Population, learn_population
-from gaitscope.recognition.templates import Kind
-
-PROBES_A_PERSON = 3  # of each sensor, so that everyone counts about the same
+from gaitscope.recognition.strangers import LEAST_PEOPLE, Query, level_and_spread, query_strangers
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,44 +20,31 @@ class Example:
 
 
 def train(examples: Sequence[Example]) -> Population:
-    """Each lab is left out in turn, as a user's lab is, and they all count the same."""
-    labs = defaultdict(list)
+    """Each lab is left out in turn, as a user's lab is."""
+    found: dict[tuple[int, int], list[list[Query]]] = defaultdict(list)
     for lab in sorted({example.lab for example in examples}):
-        tested, others = ([each for each in examples if (each.lab == lab) == inside] for inside in (True, False))
-        if others and len({example.person for example in tested}) > 2:
-            for pairing, rows in _stranger_scores(_learn(others), tested).items():
-                level = np.mean([row.logs.mean() for row in rows])
-                labs[pairing].append((level, np.mean([row.logs.var(ddof=1) / row.deviation**2 for row in rows])))
+        tested = _by_person(each for each in examples if each.lab == lab)
+        if len(tested) >= LEAST_PEOPLE and (others := [each for each in examples if each.lab != lab]):
+            unseen = _learn(others)
+            for with_lengths, parts in enumerate((STYLE_PARTS, ALL_PARTS)):
+                for videos, queries in query_strangers(unseen, parts, tested).items():
+                    found[with_lengths, videos].append(queries)
     population = _learn(examples)
     strangers = population.strangers.copy()
-    for pairing, measured in labs.items():
-        level, variance = np.mean(measured, axis=0)
-        strangers[pairing] = level, np.sqrt(variance)
+    for (with_lengths, videos), labs in found.items():
+        # The rate for video is high already, so no lab may exceed it. That for mocap holds over all the people.
+        groups = labs if videos else [[query for queries in labs for query in queries]]
+        strangers[with_lengths, videos] = max((level_and_spread(each, videos) for each in groups), key=itemgetter(1))
     return replace(population, strangers=strangers)
 
 
 def _learn(examples: Sequence[Example]) -> Population:
-    people = defaultdict(list)
-    for example in examples:
-        if example.true_style is None:
-            people[example.person].append(example.style)
+    people = _by_person(example for example in examples if example.true_style is None)
     return learn_population(people, [(each.true_style, each.style) for each in examples if each.true_style])
 
 
-def _stranger_scores(population: Population, examples: Sequence[Example]) -> dict[tuple[int, int], list[Scores]]:
-    """By pairing, each probe's scores against the other people."""
-    groups = defaultdict(list)
+def _by_person(examples: Iterable[Example]) -> dict[str, list[Style]]:
+    people = defaultdict(list)
     for example in examples:
-        groups[example.person, Kind.of(example.style).source].append(example)
-    examples = [example for own in groups.values() for example in own[:: -(-len(own) // PROBES_A_PERSON)]]
-    rows = defaultdict(list)
-    for method in (StyleClassifier, StyleAndBuildClassifier):
-        fitted = method(population=population).fit(
-            [each.style for each in examples], [each.person for each in examples]
-        )
-        for probe in examples:
-            for kind, (people, scores) in fitted.scores(probe.style).items():
-                others = scores.logs[fitted.classes_[people] != probe.person]
-                if kind.activity == probe.style.activity and len(others) > 1:
-                    rows[fitted.pairing(probe.style, kind)].append(Scores(others, scores.deviation))
-    return rows
+        people[example.person].append(example.style)
+    return people
