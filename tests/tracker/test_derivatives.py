@@ -42,10 +42,10 @@ def test_a_nudges_gradient_matches_finite_differences(random):
 
 @given(randoms)
 def test_cheapest_is_argmin(random):
-    costs = random.permutation(33 * 20).reshape(33, 20) / 100 - 3
+    costs = random.permutation(33 * 20).reshape(33, 20) / 100 + 0.01
     chosen, lead = cheapest(jnp.asarray(costs))
     np.testing.assert_array_equal(chosen, costs.argmin(0))
-    np.testing.assert_allclose(lead, np.diff(np.sort(costs, axis=0), axis=0)[0], atol=1e-6)
+    np.testing.assert_allclose(lead, np.diff(np.sort(costs, axis=0), axis=0)[0], atol=1e-4)
 
 
 @given(randoms)

@@ -15,7 +15,7 @@ from gaitscope.tracker.arrays import WINDOWS
 from gaitscope.tracker.compiled import BLOCK, Residuals, in_blocks, linearise_block
 from gaitscope.tracker.descent import Descent, Reached
 from gaitscope.tracker.problem import Problem
-from gaitscope.tracker.solver import Moments, MotionTerms, advance, bodies_seen
+from gaitscope.tracker.solver import Moments, MotionTerms, Normal, advance, bodies_seen
 from gaitscope.tracker.state import State
 
 jax.tree_util.register_dataclass(State)
@@ -26,17 +26,17 @@ _linearise = jax.jit(jax.vmap(linearise_block, (0, None, 0, 0, 0)))
 @jax.jit
 def _bodies_seen(moments: Moments, state: State) -> tuple[Array, list[Array]]:
     with jax.default_matmul_precision("highest"):
-        sizes, configurations = jax.vmap(bodies_seen)(moments, state)
-    return sizes, jnp.split(configurations, configurations.shape[1] // BLOCK, axis=1)
+        sizes, poses = jax.vmap(bodies_seen)(moments, state)
+    return sizes, jnp.split(poses, poses.shape[1] // BLOCK, axis=1)
 
 
 @partial(jax.jit, static_argnames="free")
 def _advance(
-    moments: Moments, terms: MotionTerms, state: State, normals: list[Array], slack: float, reach: float, free: tuple
+    moments: Moments, terms: MotionTerms, state: State, normals: list[Normal], slack: float, reach: float, free: tuple
 ) -> State:
     step = partial(advance, slack=slack, reach=reach, free=free)
     with jax.default_matmul_precision("highest"):
-        return jax.vmap(step, axis_name=WINDOWS)(moments, terms, state, jnp.concatenate(normals, axis=1))
+        return jax.vmap(step, axis_name=WINDOWS)(moments, terms, state, normals)
 
 
 class Together:
@@ -51,10 +51,9 @@ class Together:
         self.knots = windows.WINDOW_KNOTS
         self.sightings = -(-longest // self.knots) * self.knots  # more than the knots only with several views
         self.sightings += -self.sightings % BLOCK
-        seen = [jax.tree.map(partial(_padded, count=longest), problem.seen) for problem in problems]
-        self.blocks = [self._stacked(block) for block in zip(*map(in_blocks, seen), strict=True)]
-        unseen = partial(_padded, count=self.sightings, mode="constant")
-        self.moments = self._stacked([jax.tree.map(unseen, problem.moments) for problem in problems])
+        seen = [in_blocks(problem.seen, longest) for problem in problems]
+        self.blocks = [self._stacked(block) for block in zip(*seen, strict=True)]
+        self.moments = self._stacked([problem.moments.padded(self.sightings) for problem in problems])
 
     def descend(self, descents: Mapping[int, Descent]) -> dict[int, Reached]:
         some = next(iter(descents.values()))
@@ -62,11 +61,10 @@ class Together:
         images = self._stacked([descent.images for descent in every])
         terms, state = self._stacked([self._full_length((descent.motion, descent.state)) for descent in every])
         for slack, reach in some.stage.steps:
-            sizes, configurations = _bodies_seen(self.moments, state)
-            found = [
-                _linearise(images, slack, sizes, *block) for block in zip(configurations, self.blocks, strict=False)
-            ]
-            normals = [normal for normal, _ in found] + [found[0][0]] * (len(configurations) - len(found))
+            sizes, poses = _bodies_seen(self.moments, state)
+            found = [_linearise(images, slack, sizes, *block) for block in zip(poses, self.blocks, strict=False)]
+            nothing = jax.tree.map(jnp.zeros_like, found[0][0])
+            normals = [normal for normal, _ in found] + [nothing] * (len(poses) - len(found))
             state = _advance(self.moments, terms, state, normals, slack, reach, some.stage.free)
 
         local, shared, blocks = jax.device_get((state.local, state.shared, [block for _, block in found]))
@@ -93,5 +91,5 @@ class Together:
         return jax.tree.map(pad, tree, is_leaf=lambda node: isinstance(node, State))
 
 
-def _padded(rows: np.ndarray, count: int, mode: Any = "edge") -> np.ndarray:
-    return np.pad(rows, [(0, count - len(rows))] + [(0, 0)] * (rows.ndim - 1), mode)
+def _padded(rows: np.ndarray, count: int) -> np.ndarray:
+    return np.pad(rows, [(0, count - len(rows))] + [(0, 0)] * (rows.ndim - 1), "edge")

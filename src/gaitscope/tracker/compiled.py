@@ -1,8 +1,7 @@
 """The image terms' normal equations for a block of sightings, in one compiled function of fixed shape."""
 
 import os
-from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,9 +10,11 @@ from platformdirs import user_cache_path
 
 from gaitscope.body_model.anatomy import PART_SEGMENTS, SIZE_TO_CENTRES, SIZE_TO_RADII
 from gaitscope.body_model.kinematics import Array
-from gaitscope.body_model.linkage import CONFIGURATION_SIZE, attach, carry
+from gaitscope.body_model.linkage import Carried, attach, carry
 from gaitscope.body_model.surface import Ellipsoids
+from gaitscope.tracker.grazing import Linearised
 from gaitscope.tracker.measurements import Measurement
+from gaitscope.tracker.solver import Normal
 from gaitscope.tracker.terms.containment import Containment
 from gaitscope.tracker.terms.outline import Outline
 from gaitscope.tracker.terms.points import Points
@@ -41,48 +42,64 @@ class Residuals(NamedTuple):
     intrusions: Array
 
 
-def _linearise_one(
-    terms: ImageTerms, slack: float, sizes: Array, configuration: Array, seen: Measurement
-) -> tuple[Array, Residuals]:
-    parts = carry(configuration, sizes, attach(PART_SEGMENTS, SIZE_TO_CENTRES))
-    body = Ellipsoids(parts.positions, parts.axes, SIZE_TO_RADII @ sizes)
-    found = [residuals for term in terms[:-1] for residuals in term.linearise(body, seen, slack)]
-    owners, values, gradients, weights = (jnp.concatenate(column, axis=-1) for column in zip(*found, strict=True))
-
-    # Sum each ellipsoid's residuals in its own nine variables, and only then chain through the kinematics.
-    rows, count = jnp.concatenate([gradients, values[None]]), len(PART_SEGMENTS)
-    membership = jax.nn.one_hot(owners, count, axis=0)
-    local = (membership @ (rows[:, None] * (rows * weights)).reshape(100, -1).T).reshape(count, 10, 10)
-    local *= terms.trust[:, None, None]
-    to_local = parts.axes.mT
-    width = CONFIGURATION_SIZE + len(sizes) + 1
-    chain = jnp.concatenate(
-        [
-            jnp.pad(to_local @ jnp.concatenate([parts.by_configuration, parts.by_sizes], -1), ((0, 0), (0, 0), (0, 1))),
-            jnp.pad(to_local @ parts.turn_by_configuration, ((0, 0), (0, 0), (0, len(sizes) + 1))),
-            np.pad(SIZE_TO_RADII, ((0, 0), (0, 0), (CONFIGURATION_SIZE, 1))),
-            np.broadcast_to(np.eye(width)[-1], (count, 1, width)),
-        ],
-        axis=1,
-    )
-    normal = chain.reshape(-1, width).T @ (local @ chain).reshape(-1, width)
-    evidence = slice(-len(found[-1].values))  # containment, which comes last, only says where the body is not
-    support = membership[:, evidence] @ (weights[evidence] > 0)
-    along, _, outline, containment = found
-    return normal, Residuals(support, along.values, outline.values, containment.values)
-
-
 @jax.jit
 def linearise_block(
-    terms: ImageTerms, slack: float, sizes: Array, configurations: Array, block: Measurement
-) -> tuple[Array, Residuals]:
-    """Each sighting's [J r]ᵀ W [J r], with J by the configuration and then the sizes: Hessian, gradient and cost."""
+    terms: ImageTerms, slack: float, sizes: Array, poses: Array, block: Measurement
+) -> tuple[Normal, Residuals]:
+    """`poses` holds each sighting's configuration and then its weight."""
     with jax.default_matmul_precision("highest"):  # a GPU would otherwise round to ten bits
-        return jax.vmap(_linearise_one, (None, None, None, 0, 0))(terms, slack, sizes, configurations, block)
+        parts = carry(poses[:, :-1], sizes, attach(PART_SEGMENTS, SIZE_TO_CENTRES))
+        bodies = Ellipsoids(parts.positions, parts.axes, SIZE_TO_RADII @ sizes)
+        local, residuals = jax.vmap(_by_ellipsoid, (None, None, Ellipsoids(0, 0, None), 0))(terms, slack, bodies, block)
+        return _chained(local * poses[:, -1, None, None, None], parts), residuals
 
 
-def in_blocks(sightings: Any) -> list[Any]:
-    """An array, or a tuple of them, cut into blocks. The last is padded, so no new length compiles again."""
-    count = len(jax.tree.leaves(sightings)[0])
-    blocks = np.arange(count + -count % BLOCK).clip(max=count - 1).reshape(-1, BLOCK)
-    return [jax.tree.map(itemgetter(rows), sightings) for rows in blocks]
+def _by_ellipsoid(terms: ImageTerms, slack: float, body: Ellipsoids, seen: Measurement) -> tuple[Array, Residuals]:
+    """(ellipsoids, 10, 10): [J r]ᵀ W [J r] of each one's residuals, with J by its own nine variables."""
+    points, outline, containment = (term.linearise(body, seen, slack) for term in terms[:-1])
+    sums, support = zip(*map(_summed, (points, outline, containment)), strict=True)
+    # Containment only says where the body is not, and so supports nothing.
+    residuals = Residuals(support[0] + support[1], points[0].values, outline[0].values, containment[0].values)
+    return sum(sums) * terms.trust[:, None, None], residuals
+
+
+def _summed(found: list[Linearised]) -> tuple[Array, Array]:
+    """For each ellipsoid, the products and the number of a term's residuals, whose sets share their ellipsoids."""
+    count, counted = len(PART_SEGMENTS), sum(each.weights > 0 for each in found)
+    rows = [(jnp.concatenate([each.gradients, each.values[None]]), each.weights) for each in found]
+    if found[0].ellipsoids is None:
+        pairs = ((own.T.reshape(count, -1, 10), weights.reshape(count, -1, 1)) for own, weights in rows)
+        return sum(own.mT @ (own * weights) for own, weights in pairs), jnp.reshape(counted, (count, -1)).sum(1)
+    membership = jax.nn.one_hot(found[0].ellipsoids, count, axis=0)
+    products = jnp.reshape(sum(own[:, None] * (own * weights) for own, weights in rows), (100, -1))
+    return (membership @ products.T).reshape(count, 10, 10), membership @ counted
+
+
+def _chained(local: Array, parts: Carried) -> Normal:
+    """From each ellipsoid's shift, turn and growth, through the kinematics, to the configuration and the sizes."""
+    shift, turn, growth = slice(0, 3), slice(3, 6), slice(6, 9)
+    for _ in range(2):  # rows, then columns: from the ellipsoid's axes to the floor's
+        turned = [parts.axes @ local[..., rows, :] for rows in (shift, turn)]
+        local = jnp.concatenate([*turned, local[..., turn.stop :, :]], axis=-2).mT
+    moves = jnp.concatenate([parts.by_configuration, parts.turn_by_configuration], axis=-2)
+    resizes = jnp.concatenate([parts.by_sizes, jnp.broadcast_to(SIZE_TO_RADII, parts.by_sizes.shape)], axis=-2)
+    moving, resizing = np.r_[shift, turn], np.r_[shift, growth]
+    moved, resized = local[..., moving][..., moving, :] @ moves, local[..., resizing]
+
+    def flat(rows: Array) -> Array:
+        return rows.reshape(len(rows), -1, rows.shape[-1])
+
+    every, gradients = resizes.reshape(-1, resizes.shape[-1]), local[..., -1]
+    return Normal(
+        flat(moves).mT @ flat(moved),
+        flat(moves).mT @ flat(resized[..., moving, :] @ resizes),
+        (gradients[..., moving].reshape(len(local), 1, -1) @ flat(moves))[:, 0],
+        every.T @ (resized[..., resizing, :] @ resizes).reshape(every.shape),
+        gradients[..., resizing].ravel() @ every,
+    )
+
+
+def in_blocks(seen: Measurement, count: int) -> list[Measurement]:
+    """Enough blocks for `count` sightings. The last one is repeated to fill them, so no new length compiles again."""
+    blocks = np.arange(count + -count % BLOCK).clip(max=len(seen.eye) - 1).reshape(-1, BLOCK)
+    return [Measurement(*(part[rows] for part in seen)) for rows in blocks]

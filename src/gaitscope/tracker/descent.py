@@ -6,9 +6,9 @@ from typing import NamedTuple, Protocol
 import jax
 import numpy as np
 
-from gaitscope.tracker.compiled import ImageTerms, Residuals, in_blocks, linearise_block
+from gaitscope.tracker.compiled import BLOCK, ImageTerms, Residuals, in_blocks, linearise_block
 from gaitscope.tracker.problem import Problem
-from gaitscope.tracker.solver import MotionTerms, advance, bodies_seen
+from gaitscope.tracker.solver import MotionTerms, Normal, advance, bodies_seen
 from gaitscope.tracker.state import State
 
 OVERSHOOT = 1.4  # re-weighting and re-matching make a step fall short; only the last is taken as it is
@@ -44,22 +44,22 @@ class OneByOne:
 
     def __init__(self, problems: Sequence[Problem]) -> None:
         self.problems = problems
-        self.blocks = [jax.device_put(in_blocks(problem.seen)) for problem in problems]
+        self.blocks = [jax.device_put(in_blocks(problem.seen, len(problem.moments.times))) for problem in problems]
 
     def descend(self, descents: Mapping[int, Descent]) -> dict[int, Reached]:
         return {index: self._descend(index, descent) for index, descent in descents.items()}
 
     def _descend(self, index: int, descent: Descent) -> Reached:
-        moments, state = self.problems[index].moments, descent.state
-        count = len(moments.times)
+        moments, blocks, state = self.problems[index].moments, self.blocks[index], descent.state
+        count, moments = len(moments.times), moments.padded(BLOCK * len(blocks))
         for slack, reach in descent.stage.steps:
-            sizes, configurations = bodies_seen(moments, state)
-            blocks = [
+            sizes, poses = bodies_seen(moments, state)
+            found = [
                 linearise_block(descent.images, slack, sizes, *block)
-                for block in zip(in_blocks(configurations), self.blocks[index], strict=True)
+                for block in zip(poses.reshape(len(blocks), BLOCK, -1), blocks, strict=True)
             ]
-            normal = np.concatenate([normal for normal, _ in blocks])[:count]
-            state = advance(moments, descent.motion, state, normal, slack, reach, descent.stage.free)
+            normals = [Normal(*map(np.asarray, normal)) for normal, _ in found]
+            state = advance(moments, descent.motion, state, normals, slack, reach, descent.stage.free)
             if not np.isfinite(state.local).all():
                 return None
-        return state, jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *(found for _, found in blocks))
+        return state, jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *(residuals for _, residuals in found))

@@ -13,7 +13,10 @@ from jax import Array
 from gaitscope.body_model.surface import BLEND_M, Ellipsoids
 
 GRAZING = 0.2  # the least half chord, in radii: at the rim, depth changes without bound
-_ROUNDING = 1e-6  # of a cost, which the compiler may work out twice
+_ROW_BITS = 63  # the last bits of a cost, which give way to its ellipsoid's number
+
+
+Vectors = Array | list[Array]  # a list is never stored whole, which saves most of the time
 
 
 class Passage(NamedTuple):
@@ -31,13 +34,13 @@ class Nudge(NamedTuple):
 
 
 class Linearised(NamedTuple):
-    ellipsoids: Array  # (n,) the one that each residual depends on
+    ellipsoids: Array | None  # (n,) the one that each residual depends on; None where each has as many, in order
     values: Array  # (n,) metres
     gradients: Array  # (9, n) by its Nudge
     weights: Array  # (n,) 1/m², after the robust loss
 
 
-def dot(first: Array, second: Array) -> Array:
+def dot(first: Vectors, second: Vectors) -> Array:
     return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
 
 
@@ -45,14 +48,14 @@ def cross(first: Array, second: Array) -> Array:
     return jnp.stack([first[i - 2] * second[i - 1] - first[i - 1] * second[i - 2] for i in range(3)])
 
 
-def pass_one(eye: Array, ray: Array, radii: Array) -> Passage:
-    """A ray past an ellipsoid, in the ellipsoid's frame."""
-    start, stride = eye / radii, ray / radii
+def pass_one(eye: Vectors, ray: Vectors, shrinks: Vectors) -> Passage:
+    """A ray past an ellipsoid, in the ellipsoid's frame. `shrinks` are the reciprocals of its radii."""
+    start, stride = ([vector[axis] * shrinks[axis] for axis in range(3)] for vector in (eye, ray))
     pace = 1 / dot(stride, stride)
     middle = -dot(start, stride) * pace
-    closest = start + middle * stride
-    level, normal = dot(closest, closest) + 1e-6, closest / radii
-    radius = jnp.sqrt(level / (dot(normal, normal) + 1e-6 / radii[0] ** 2))  # toward the ray
+    closest = [start[axis] + middle * stride[axis] for axis in range(3)]
+    level, normal = dot(closest, closest) + 1e-6, [closest[axis] * shrinks[axis] for axis in range(3)]
+    radius = jnp.sqrt(level / (dot(normal, normal) + 1e-6 * shrinks[0] ** 2))  # toward the ray
     # Near the centre that radius changes without bound, and its slope would pin the part to one stray ray.
     miss = (jnp.sqrt(level) - 1) * jnp.where(level > 1, radius, jax.lax.stop_gradient(radius))
     return Passage(miss, middle, jnp.sqrt(_rounded_maximum(1 - level, GRAZING**2) * pace))
@@ -70,8 +73,8 @@ def eye_in_ellipsoids(body: Ellipsoids, eye: Array) -> Array:
 
 def pass_all(body: Ellipsoids, eye: Array, rays: Array) -> Passage:
     """(3, n) rays past every ellipsoid, as (ellipsoids, n) arrays."""
-    local = dot(body.axes.transpose(1, 2, 0)[..., None], rays)
-    return pass_one(eye_in_ellipsoids(body, eye)[..., None], local, body.radii.T[..., None])
+    local = [dot(axis, rays) for axis in body.axes.T[..., None]]
+    return pass_one(eye_in_ellipsoids(body, eye)[..., None], local, 1 / body.radii.T[..., None])
 
 
 def skin_miss(misses: Array) -> Array:
@@ -79,11 +82,17 @@ def skin_miss(misses: Array) -> Array:
     return -BLEND_M * jax.nn.logsumexp(-misses / BLEND_M, axis=0)
 
 
+def least(values: Array) -> Array:
+    """The minimum of each column of positive values. They order as their bits do, which compiles far better."""
+    return values.view(jnp.int32).min(0).view(jnp.float32)
+
+
 def cheapest(costs: Array) -> tuple[Array, Array]:
-    """The row of each column's least (ellipsoids, n) cost, and its lead over the next. Minima outrun argmin."""
-    least, rows = costs.min(0), jnp.arange(len(costs))[:, None]
-    chosen = jnp.where(costs <= least + _ROUNDING * (1 + jnp.abs(least)), rows, 0).max(0)
-    return chosen, jnp.maximum(jnp.where(rows == chosen, jnp.inf, costs).min(0) - least, 0)
+    """The row of each column's least positive (ellipsoids, n) cost, and its lead over the next. This outruns argmin."""
+    keyed = costs.view(jnp.int32) & ~_ROW_BITS | jnp.arange(len(costs), dtype=jnp.int32)[:, None]
+    first = keyed.min(0)
+    second = jnp.where(keyed == first, jnp.iinfo(jnp.int32).max, keyed).min(0)
+    return first & _ROW_BITS, second.view(jnp.float32) - first.view(jnp.float32)
 
 
 def differentiate(function: Callable[[Nudge], Array], count: int) -> tuple[Array, Array]:
@@ -100,7 +109,7 @@ def passage_of(body: Ellipsoids, eye: Array, rays: Array, chosen: Array) -> Call
 
     def passage(nudge: Nudge) -> Passage:
         moved = start - nudge.shift - cross(nudge.turn, start)
-        return pass_one(moved, ray - cross(nudge.turn, ray), radii + nudge.growth)
+        return pass_one(moved, ray - cross(nudge.turn, ray), 1 / (radii + nudge.growth))
 
     return passage
 

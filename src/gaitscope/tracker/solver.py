@@ -1,5 +1,6 @@
 """One Gauss-Newton step on the least-squares problem of a stretch of walking, in NumPy or in JAX."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -32,6 +33,20 @@ class Moments(NamedTuple):
     times: Array  # (sightings,)
     views: Array  # (sightings, MAX_VIEWS) 1 for its own; a row of zeros is padding
 
+    def padded(self, count: int) -> "Moments":
+        spare = count - len(self.times)
+        return Moments(np.pad(self.times, (0, spare)), np.pad(self.views, [(0, spare), (0, 0)]))
+
+
+class Normal(NamedTuple):
+    """The image terms' Hessian and gradient, for a block of sightings."""
+
+    own: Array  # (sightings, CONFIGURATION_SIZE, CONFIGURATION_SIZE)
+    by_sizes: Array  # (sightings, CONFIGURATION_SIZE, sizes)
+    gradient: Array  # (sightings, CONFIGURATION_SIZE)
+    of_sizes: Array  # (sizes, sizes), summed over the block
+    sizes_gradient: Array
+
 
 class Shares(NamedTuple):
     """The weights that interpolate linearly between knots."""
@@ -52,15 +67,25 @@ def knot_shares(state: State, times: Array) -> Shares:
 
 
 def bodies_seen(moments: Moments, state: State) -> tuple[Array, Array]:
-    """The sizes and each sighting's configuration, as the image terms take them."""
-    return state.sizes.astype(np.float32), _shares(moments, state).at_times(state.configurations).astype(np.float32)
+    """The sizes, and each sighting's configuration followed by its weight, as the image terms take them."""
+    xp, shares = state.xp, _shares(moments, state)
+    novelty = xp.clip(shares.at_times(state.local[:, AMPLITUDE, None]), STANDING_WEIGHT, 1)
+    weights = novelty * xp.minimum(state.period / REFERENCE_PERIOD_S, 1) * moments.views.sum(1, keepdims=True)
+    poses = xp.concat([shares.at_times(state.configurations), weights], axis=1)
+    return state.sizes.astype(np.float32), poses.astype(np.float32)
 
 
 def advance(
-    moments: Moments, terms: MotionTerms, state: State, normal: Array, slack: float, reach: float, free: tuple[int, ...]
+    moments: Moments,
+    terms: MotionTerms,
+    state: State,
+    images: Sequence[Normal],
+    slack: float,
+    reach: float,
+    free: tuple[int, ...],
 ) -> State:
-    """The state moved by `reach` times the step, given each sighting's normal equations at `bodies_seen`."""
-    equations = _image_equations(moments, state, normal)
+    """The state moved by `reach` times the step, given the image terms' equations at `bodies_seen`."""
+    equations = _image_equations(moments, state, images)
     for term in terms.on_configurations:
         term.add(equations, state, slack)
     equations = equations.chained(state.by_local, state.by_style)
@@ -74,34 +99,27 @@ def _shares(moments: Moments, state: State) -> Shares:
     return knot_shares(state, moments.times + moments.views @ state.shared[CLOCKS])
 
 
-def _image_equations(moments: Moments, state: State, normal: Array) -> Equations:
+def _image_equations(moments: Moments, state: State, blocks: Sequence[Normal]) -> Equations:
     xp, size, knots, shares = state.xp, CONFIGURATION_SIZE, len(state.times), _shares(moments, state)
-    amplitudes = shares.at_times(state.local[:, AMPLITUDE, None])[:, 0]
-    novelty = xp.clip(amplitudes, STANDING_WEIGHT, 1) * xp.minimum(state.period / REFERENCE_PERIOD_S, 1)
-    novelty *= moments.views.sum(1)
-    rows, weights = normal[:, :size], shares.weights * novelty
-    own = rows[..., :size] * (1 + ROUNDING * np.eye(size))
+    own, by_sizes, gradient, of_sizes, sizes_gradient = zip(*blocks, strict=True)
+    own, by_sizes, gradient = map(xp.concat, (own, by_sizes, gradient))
+    own *= (1 + ROUNDING * np.eye(size)).astype(np.float32)
     # A view's clock moves its sightings along the configuration's rate of change.
-    rates = shares.at_times(state.rates)
-    by_clock = xp.concat([(rates[:, None] @ own)[:, 0], (rates[:, None] @ rows[..., size:])[:, 0]], axis=1)
+    rates, views = shares.at_times(state.rates).astype(np.float32), moments.views
+    by_clock, sizes_by_clock = (rates[:, None] @ own)[:, 0], views.T @ (rates[:, None] @ by_sizes)[:, 0]
 
     equations = Equations(state.live, size, STYLE.start)
-    equations.own = summed_into(knots, shares.knots, weights * shares.weights, own)
-    equations.next = summed_into(knots, shares.knots[:1], weights[:1] * shares.weights[1:], own)
-    clock_columns = by_clock[:, :size, None] * moments.views[:, None]
-    between = xp.zeros((*rows.shape[:2], CLOCKS.start - BODY.stop))
-    border = xp.concat([rows[..., size:-1], between, clock_columns, rows[..., -1:]], axis=-1)
-    equations.border = summed_into(knots, shares.knots, weights, border)
-
-    of_sizes, of_views = xp.einsum("n,nij->ij", novelty, normal[:, size:-1, size:]), novelty * moments.views.T
-    of_clocks = of_views @ by_clock[:, size:]
+    equations.own = summed_into(knots, shares.knots, shares.weights**2, own)
+    equations.next = summed_into(knots, shares.knots[:1], shares.weights[:1] * shares.weights[1:], own)
+    for columns, part in [(BODY, by_sizes), (CLOCKS, by_clock[..., None] * views[:, None]), (-1, gradient)]:
+        equations.border = added(equations.border, (..., columns), summed_into(knots, *shares, part))
     for index, part in [
-        ((BODY, BODY), of_sizes[:, :-1] * (1 + ROUNDING * np.eye(len(of_sizes)))),
-        ((CLOCKS, CLOCKS), xp.diag(of_views @ (by_clock[:, :size] * rates).sum(1))),
-        ((CLOCKS, BODY), of_clocks[:, :-1]),
-        ((BODY, CLOCKS), of_clocks[:, :-1].T),
-        ((BODY, -1), of_sizes[:, -1]),
-        ((CLOCKS, -1), of_clocks[:, -1]),
+        ((BODY, BODY), sum(of_sizes) * (1 + ROUNDING * np.eye(BODY.stop))),
+        ((CLOCKS, CLOCKS), xp.diag((by_clock * rates).sum(1) @ views)),
+        ((CLOCKS, BODY), sizes_by_clock),
+        ((BODY, CLOCKS), sizes_by_clock.T),
+        ((BODY, -1), sum(sizes_gradient)),
+        ((CLOCKS, -1), (gradient * rates).sum(1) @ views),
     ]:
         equations.corner = added(equations.corner, index, part)
     return equations

@@ -49,9 +49,7 @@ class Containment(NamedTuple):
         values = jnp.maximum(values - self.tolerance_m, 0)
         in_mask = (jnp.abs(here[:2] / depths - MASK_SIZE / 2) < MASK_SIZE / 2).all(0)
         robust = cauchy(values, self.sigma_m * slack, self.outlier_m * slack)
-        return [
-            Linearised(jnp.asarray(owners), values, gradients, self.weight * robust * in_mask * switched_on(values))
-        ]
+        return [Linearised(None, values, gradients, self.weight * robust * in_mask * switched_on(values))]
 
 
 def _smoothly(image: Array, *places: Array) -> Array:

@@ -19,7 +19,7 @@ class Outline(NamedTuple):
 
     def linearise(self, body: Ellipsoids, seen: Measurement, slack: float) -> list[Linearised]:
         misses = pass_all(body, seen.eye, seen.outline_rays).miss
-        (nearest, lead), values = cheapest(misses), skin_miss(misses)
+        (nearest, lead), values = cheapest(misses + body.radii.max()), skin_miss(misses)
         passage = passage_of(body, seen.eye, seen.outline_rays, nearest)
         _, gradients = differentiate(lambda nudge: passage(nudge).miss, len(nearest))
         # Where the mask ends at an obstacle or a shadow, the body must reach the edge but may go on past it.

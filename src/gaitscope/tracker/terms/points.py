@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from gaitscope.body_model.surface import Ellipsoids
-from gaitscope.tracker.grazing import Linearised, Passage, cauchy, cheapest, differentiate, pass_all, passage_of
+from gaitscope.tracker.grazing import Linearised, Passage, cauchy, cheapest, differentiate, least, pass_all, passage_of
 from gaitscope.tracker.measurements import Measurement
 from gaitscope.tracker.switching import switched_on
 
@@ -33,7 +33,7 @@ class Points(NamedTuple):
         every = pass_all(body, seen.eye, seen.point_rays)
         sigmas = jnp.hypot(seen.sigmas, self.skin_sigma_m * slack)
         entry = every.middle - every.half_chord
-        behind = jnp.maximum(entry - (entry + self.clearing * jnp.maximum(every.miss + 0.01 * seen.rims, 0)).min(0), 0)
+        behind = jnp.maximum(entry - least(entry + self.clearing * jnp.maximum(every.miss + 0.01 * seen.rims, 0)), 0)
         # A point on the rim belongs to a part whose outline is near; any other, to a part that its ray hits.
         across = jnp.maximum(every.miss, -0.5 * seen.rims * every.miss) / (self.claim_m * slack)
         hidden = jnp.minimum((behind / (self.skin_sigma_m * slack)) ** 2, self.hidden_cost)
