@@ -9,7 +9,7 @@ import numpy as np
 
 from gaitscope.stereo.colour_change import changes, measure_light, roughly_changed
 from gaitscope.stereo.floor import plane_nearness, refit_plane
-from gaitscope.stereo.groups import Group, double, halve
+from gaitscope.stereo.groups import Group, double, grey, halve
 from gaitscope.stereo.matching import match
 from gaitscope.stereo.observations import Points
 from gaitscope.stereo.plate import paint_plate
@@ -50,11 +50,10 @@ class LoneCamera:
 
     def examine(self, shot: Shot) -> Evidence | None:
         if shot.mask is None:
-            small = self.group.glance(shot.images[0])
-            light = measure_light(small, self.small_plate)
-            window = window_around(roughly_changed(small, self.small_plate, light))
+            light = measure_light(shot.glance, self.small_plate)
+            window = window_around(roughly_changed(shot.glance, self.small_plate, light))
         else:
-            window = window_around(self.group.glance(shot.mask) > 127)
+            window = window_around(self.group.glance(halve(shot.mask)) > 127)
         if window is None:
             return None
         colours, inside = self.group.warp(shot.images[0], 0, window), self.group.inside[window]
@@ -68,10 +67,7 @@ class LoneCamera:
 
 class StereoCameras(LoneCamera):
     def _survey(self, pairs: list[tuple[Shot, Shot]]) -> list[np.ndarray]:
-        moving = []
-        for pair in pairs:
-            now, then = (self.group.glance(shot.images[0]) for shot in pair)
-            moving.append(roughly_changed(now, then, measure_light(now, then)))
+        moving = [_differs(*pair) for pair in pairs]
         self.nearest = 1 / NEAREST_M
         nearness = self._keyframe_nearness([shot for shot, _ in pairs], moving)
         noise = 2 * MATCH_NOISE_PX / self.group.disparity_at_1m
@@ -85,12 +81,10 @@ class StereoCameras(LoneCamera):
     def _keyframe_nearness(self, shots: list[Shot], moving: list[np.ndarray]) -> np.ndarray:
         """Only the middle keyframe is matched whole; the others, where they differ from it or move."""
         middle = shots[len(shots) // 2]
-        base, whole = self.group.glance(middle.images[0]), np.s_[0 : 2 * len(moving[0]), 0 : 2 * moving[0].shape[1]]
+        whole = np.s_[0 : 2 * len(moving[0]), 0 : 2 * moving[0].shape[1]]
         nearness = np.array([self._nearness(middle, whole)] * len(shots))
         for shot, moved, own in zip(shots, moving, nearness, strict=True):
-            image = self.group.glance(shot.images[0])
-            changed = roughly_changed(image, base, measure_light(image, base)) | moved
-            if shot is not middle and (window := window_around(changed)):
+            if shot is not middle and (window := window_around(_differs(shot, middle) | moved)):
                 own[half_window(window)] = self._nearness(shot, half_window(window))
         nearness[:, ~self.group.inside[::2, ::2]] = 0
         solid = max(cv2.erode(own, np.ones((7, 7), np.uint8)).max() for own in nearness)
@@ -120,10 +114,8 @@ class StereoCameras(LoneCamera):
 
     def _greys(self, shot: Shot, window: Window) -> np.ndarray:
         """A window of every camera's image, all as bright as the reference."""
-        greys = np.array([self.group.warp(_grey(image), i, window) for i, image in enumerate(shot.images)], np.float32)
-        means = np.array(
-            [_grey(np.ascontiguousarray(image[::16, ::16])).mean() + 1 for image in shot.images], np.float32
-        )
+        greys = np.array([self.group.warp(grey(image), i, window) for i, image in enumerate(shot.images)], np.float32)
+        means = np.array([half[::8, ::8].mean() + 1 for half in shot.halves], np.float32)
         return greys * (means[0] / means)[:, None, None]
 
     def examine(self, shot: Shot) -> Evidence | None:
@@ -140,7 +132,7 @@ class StereoCameras(LoneCamera):
         labels = int(at_1m * self.nearest) + 3
         top, left = max(rows.start - labels, 0), max(columns.start - labels, 0)
         wide = np.s_[top : rows.stop + labels, left : columns.stop + labels]
-        greys = [self.group.warp_half(_grey(image), index, wide) for index, image in enumerate(shot.images)]
+        greys = [self.group.warp_half(half, index, wide) for index, half in enumerate(shot.halves)]
         box = (columns.start - left, rows.start - top, columns.stop - columns.start, rows.stop - rows.start)
         found = match(greys[0], greys[1:], self.group.directions, range(labels), box)
         return np.where(found.confidence > MIN_CONFIDENCE, np.maximum(found.disparity, 0.01) / np.float32(at_1m), 0)
@@ -181,5 +173,5 @@ def _without_long_shadows(evidence: Evidence) -> Evidence:
     )
 
 
-def _grey(image: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
+def _differs(shot: Shot, other: Shot) -> np.ndarray:
+    return roughly_changed(shot.glance, other.glance, measure_light(shot.glance, other.glance))

@@ -57,13 +57,13 @@ class Group:
         """A window of the view, from one camera's shrunk image."""
         return _sample(image, self.maps[camera][window])
 
-    def warp_half(self, image: np.ndarray, camera: int, window: tuple[slice, slice] = np.s_[:, :]) -> np.ndarray:
-        """A window of the halved view."""
-        return _sample(halve(image), self.half_maps[camera][window])
+    def warp_half(self, half: np.ndarray, camera: int, window: tuple[slice, slice] = np.s_[:, :]) -> np.ndarray:
+        """A window of the halved view, from a camera's halved image."""
+        return _sample(half, self.half_maps[camera][window])
 
-    def glance(self, image: np.ndarray) -> np.ndarray:
-        """The reference camera's view at a quarter of its size."""
-        return _sample(halve(halve(image)), self._quarter_map)
+    def glance(self, half: np.ndarray) -> np.ndarray:
+        """The view at a quarter of its size, from the reference camera's halved image."""
+        return _sample(halve(half), self._quarter_map)
 
     @cached_property
     def _quarter_map(self) -> np.ndarray:
@@ -83,6 +83,10 @@ def _sample(image: np.ndarray, where: np.ndarray) -> np.ndarray:
 def halve(image: np.ndarray) -> np.ndarray:
     height, width = image.shape[0] // 2, image.shape[1] // 2
     return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+
+
+def grey(image: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
 
 
 def double(image: np.ndarray) -> np.ndarray:

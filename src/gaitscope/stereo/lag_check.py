@@ -11,7 +11,7 @@ from gaitscope.stereo.groups import Group
 from gaitscope.stereo.shots import Shot
 from gaitscope.video.streams import Stream
 
-GLANCE_STEP = 6  # pixels between the samples that show where something moves; 8 would beat with a codec's blocks
+GLANCE_STEP = 3  # halved pixels between the samples that show where something moves; 4 would beat with a codec's blocks
 MOVING_LEVELS = 20  # a change of grey level that noise does not reach
 MIN_MOVING_SAMPLES, MIN_MOVING_SHOTS = 20, 8  # less movement than this says nothing about timing
 LAGS = (0, -1, 1, -2, 2, -3, 3)  # in shots
@@ -39,7 +39,6 @@ def check_lag(shots: list[Shot], group: Group, streams: list[Stream]) -> None:
 
 def _movement(shots: list[Shot], group: Group, index: int) -> np.ndarray:
     """(shots - 1, rows, columns): which samples of the group's view change, in one camera, from shot to shot."""
-    where = np.ascontiguousarray(group.maps[index][::GLANCE_STEP, ::GLANCE_STEP])
-    samples = [cv2.remap(shot.images[index], where, None, cv2.INTER_LINEAR) for shot in shots]
-    grey = np.array([one if index else cv2.cvtColor(one, cv2.COLOR_BGR2GRAY) for one in samples], np.int16)
-    return np.abs(np.diff(grey, axis=0)) > MOVING_LEVELS
+    where = np.ascontiguousarray(group.half_maps[index][::GLANCE_STEP, ::GLANCE_STEP])
+    samples = [cv2.remap(shot.halves[index], where, None, cv2.INTER_LINEAR) for shot in shots]
+    return np.abs(np.diff(np.array(samples, np.int16), axis=0)) > MOVING_LEVELS

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gaitscope.errors import InputError
-from gaitscope.stereo.groups import Group, halve
+from gaitscope.stereo.groups import Group, grey, halve
 from gaitscope.stereo.shots import Shot
 
 MAX_STRAY_PX = 0.75  # the median; a sound calibration leaves about 0.2, and matching degrades past 1
@@ -16,7 +16,7 @@ ALIGNED_PX = 0.2  # raw images whose rows agree this well have been rectified
 
 
 def check_rig(path: Path, group: Group, shot: Shot) -> None:
-    raw = [cv2.cvtColor(shot.images[0], cv2.COLOR_BGR2GRAY), *shot.images[1:]]
+    raw = [grey(image) for image in shot.images]
     warped = [group.warp(image, index) for index, image in enumerate(raw)]
     corners = _corners(warped[0], group.inside)
     if len(corners) < MIN_MATCHES:

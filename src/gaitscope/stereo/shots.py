@@ -9,20 +9,30 @@ import numpy as np
 
 from gaitscope.errors import InputError
 from gaitscope.stereo.capture import Capture
-from gaitscope.stereo.groups import Group
+from gaitscope.stereo.groups import Group, grey, halve
 from gaitscope.stereo.observations import nearest
+from gaitscope.video.ahead import read_ahead
 from gaitscope.video.streams import HalfStream, Pixels, Stream
 
-LOWEST_RATE_HZ = 19.5  # faster video is thinned to just above this; gait has little power over 6 Hz
+LOWEST_RATE_HZ = 14.5  # faster video is thinned to just above this; gait has little power over 6 Hz
 MAX_SKEW_S = 0.005  # between a stereo pair's frames; in this time a foot moves about two pixels
 MAX_SPARE_FRAMES = 2  # cameras that were started together stop within this
 STRETCH_FRAMES = 160  # frames in memory at once; each such stretch has its own background
+AHEAD_FRAMES = 80  # decoded while the stretch before them is worked on
 MAX_BACKGROUND_FRAMES = 9
+
+
+class Sizes(NamedTuple):
+    image: np.ndarray
+    half: np.ndarray
+    glance: np.ndarray
 
 
 class Shot(NamedTuple):
     time: float
     images: tuple[np.ndarray, ...]  # shrunk: the reference's in colour (or its depths), then the partners' in grey
+    halves: tuple[np.ndarray, ...]  # the same in grey, at half that size
+    glance: np.ndarray  # the group's view in colour, at a quarter of its size
     mask: np.ndarray | None  # the user's, shrunk
 
 
@@ -33,7 +43,16 @@ def read_stretches(capture: Capture, group: Group) -> Iterator[list[Shot]]:
     times = streams[0].times[positions[0]]
     images = _read_together(capture, group, streams, positions)
     masks = _read_masks(capture, group, streams[0], positions[0])
-    shots = (Shot(float(time), one, next(masks, None)) for time, one in zip(times, images, strict=False))
+    shots = (
+        Shot(
+            float(time),
+            tuple(one.image for one in each),
+            tuple(one.half for one in each),
+            each[0].glance,
+            next(masks, None),
+        )
+        for time, each in zip(times, images, strict=False)
+    )
     for part in np.array_split(times, -(-len(times) // STRETCH_FRAMES)):
         stretch = list(islice(shots, len(part)))
         if len(stretch) < len(part):
@@ -74,18 +93,25 @@ def _pair(streams: list[Stream]) -> np.ndarray:
 
 def _read_together(
     capture: Capture, group: Group, streams: list[Stream], positions: np.ndarray
-) -> Iterator[tuple[np.ndarray, ...]]:
-    kinds: list[Pixels] = ["raw" if capture.is_depth else "bgr", "gray", "gray"]
-    together: Iterator[tuple[np.ndarray, ...]]
+) -> Iterator[tuple[Sizes, ...]]:
+    def sizes(image: np.ndarray, index: int) -> Sizes:
+        """Made at once, while the frame is in the processor's cache."""
+        image = _shrink(image, streams[index], group, index, capture.is_depth)
+        if capture.is_depth:
+            return Sizes(image, image, image)
+        half = halve(image)
+        return Sizes(image, half, half) if index else Sizes(image, grey(half), group.glance(half))
+
+    def read(index: int) -> Iterator[Sizes]:
+        pixels: Pixels = "gray" if index else "raw" if capture.is_depth else "bgr"
+        return (sizes(frame.image, index) for frame in streams[index].pick(set(positions[index]), pixels))
+
     if len(streams) == 2 and isinstance(streams[0], HalfStream) and isinstance(streams[1], HalfStream):
         first, second = streams[0], streams[1]  # both halves come from one decoding
         wholes = (frame.image for frame in first.whole.pick(set(positions[0])))
-        together = ((first.cut(whole), cv2.cvtColor(second.cut(whole), cv2.COLOR_BGR2GRAY)) for whole in wholes)
-    else:
-        readers = [stream.pick(set(positions[index]), kinds[index]) for index, stream in enumerate(streams)]
-        together = (tuple(frame.image for frame in frames) for frames in zip(*readers, strict=False))
-    for images in together:
-        yield tuple(_shrink(image, streams[i], group, i, capture.is_depth) for i, image in enumerate(images))
+        pairs = ((sizes(first.cut(whole), 0), sizes(grey(second.cut(whole)), 1)) for whole in wholes)
+        return read_ahead(pairs, AHEAD_FRAMES)
+    return zip(*(read_ahead(read(index), AHEAD_FRAMES) for index in range(len(streams))), strict=False)
 
 
 def _read_masks(capture: Capture, group: Group, video: Stream, positions: np.ndarray) -> Iterator[np.ndarray]:

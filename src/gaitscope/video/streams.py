@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 import av
 import cv2
 import numpy as np
+from av.container import InputContainer
 
 from gaitscope.errors import InputError
 from gaitscope.files import read_bytes
@@ -51,6 +52,12 @@ class Stream(ABC):
         return len(self.times)
 
 
+class _Packets(NamedTuple):
+    stamps: np.ndarray  # in ticks, in the order that they are stored
+    tick_s: float
+    is_cut: bool
+
+
 @dataclass(frozen=True)
 class VideoStream(Stream):
     path: Path
@@ -60,7 +67,7 @@ class VideoStream(Stream):
         try:
             with self._open() as container:
                 converter = av.video.reformatter.VideoReformatter()
-                for number, frame in enumerate(container.decode(video=0)):
+                for number, frame in self._decode(container, positions):
                     if frame.is_corrupt:
                         raise self._damaged(f"frame {number} is corrupt")
                     if number in positions:
@@ -69,23 +76,38 @@ class VideoStream(Stream):
                         yield Frame(number, frame.time, upright)
         except av.FFmpegError as error:
             raise self._damaged(error.strerror) from error
-        if number < 0:
+        if number < 0 and 0 in positions:
             raise self._damaged("it holds no frames")
 
     @cached_property
     def times(self) -> np.ndarray:
+        if self._packets.is_cut:
+            raise self._damaged("it is cut short")
+        return np.sort(self._packets.stamps) * self._packets.tick_s
+
+    def _decode(self, container: InputContainer, wanted: Container[int]) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Numbered frames. An unwanted one is not even decoded, unless others are predicted from it."""
+        video, stamps = container.streams.video[0], self._packets.stamps
+        numbers: dict[float | None, int] = {stamp: number for number, stamp in enumerate(sorted(stamps))}
+        if len(numbers) < len(stamps) or not (np.diff(stamps) < 0).any():  # only B-frames can be passed over
+            yield from enumerate(container.decode(video))
+            return
+        for packet in container.demux(video):
+            video.codec_context.skip_frame = "DEFAULT" if numbers.get(packet.pts, -1) in wanted else "NONREF"
+            yield from ((numbers[frame.pts], frame) for frame in packet.decode() if frame.pts in numbers)
+
+    @cached_property
+    def _packets(self) -> _Packets:
         try:
             with self._open() as container:
                 video = container.streams.video[0]
                 packets = (packet for packet in container.demux(video) if packet.size and not packet.is_discard)
                 stamps = np.array([packet.dts if packet.pts is None else packet.pts for packet in packets], float)
-                if not len(stamps) or _cut(container, stamps):
-                    raise self._damaged("it is cut short")
-                return np.sort(stamps) * float(video.time_base or np.nan)
+                return _Packets(stamps, float(video.time_base or np.nan), not len(stamps) or _cut(container, stamps))
         except av.FFmpegError as error:
             raise self._damaged(error.strerror) from error
 
-    def _open(self) -> av.container.InputContainer:
+    def _open(self) -> InputContainer:
         # A playlist posing as a video must not make FFmpeg reach the network.
         # Probing need not decode anything.
         options = {"protocol_whitelist": "file", "skip_frame": "all"}
@@ -101,7 +123,7 @@ class VideoStream(Stream):
         return InputError(f"{self.path}: cannot be decoded ({cause}). Copy or export the video again.")
 
 
-def _cut(container: av.container.InputContainer, stamps: np.ndarray) -> bool:
+def _cut(container: InputContainer, stamps: np.ndarray) -> bool:
     """Whether the frames end well before the duration that the file states."""
     video = container.streams.video[0]
     if not video.time_base or len(stamps) < 2:
