@@ -16,7 +16,7 @@ ON_BODY_M = 0.05  # an outline this close to the skin is explained by it
 LEAST_TRUE = 0.2  # of an outline must border on background for its error to be told
 FULL_SUPPORT = 6.0  # residuals on a segment that give it a confidence of one half
 # Sound fits, with skirts and bags too, stay within half of each limit; one to a broken mask goes well past them.
-MOST_UNEXPLAINED, MOST_UNSUPPORTED, MOST_OUTLINE_ERROR_M = 0.12, 0.08, 0.016
+MOST_UNEXPLAINED, MOST_UNSUPPORTED, MOST_OUTLINE_ERROR_M = 0.08, 0.06, 0.011
 SILHOUETTES_ONLY = 0.65  # the limits shrink to this share where no depth backs the masks up
 WORST_QUARTER = 1.5  # the limits are this much wider for the worst quarter of the sightings
 STATURES_M = (0.9, 2.25)

@@ -22,7 +22,7 @@ from gaitscope.tracker.synchronising import synchronised
 from gaitscope.tracker.windows import SHORTEST_PASS_S, Stretch, at_frames, place_and_plan
 
 MOST_CLOUD_POINTS = 200_000
-LENIENCY = 3.0  # of the quality limits, for a fit with terms left out: it cannot follow the outline as closely
+LENIENCY = 4.5  # of the quality limits, for a fit with terms left out: it cannot follow the outline as closely
 UNSETTLED = "no body settles on what moves. Check that a whole person walks, and that the rig is this capture's"
 
 
