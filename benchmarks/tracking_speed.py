@@ -1,4 +1,4 @@
-"""How fast `track` is: beside a peer, by stage, from a cold start, and as recordings grow.
+"""How fast `track` is: beside a peer, by stage, from a cold start, in batches, and as recordings grow.
 
 usage: python benchmarks/tracking_speed.py DATA SCRATCH [--peer COMMAND] [PART...]
 
@@ -18,10 +18,12 @@ from pathlib import Path
 
 import av
 import cv2
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 import gaitscope
 from gaitscope.api.batch import ONE_THREAD
+from gaitscope.api.tracking import begin_tracking
 from gaitscope.simulation.scenes import Scene, render
 from gaitscope.simulation.walkers import make_person, walk
 from gaitscope.video.folders import find_streams
@@ -115,6 +117,32 @@ def start_up(captures: list[Path], _: argparse.Namespace) -> None:
             print(f"{label}: {track_command(capture, **empty)[0]:.1f} s for {frames_in(capture)} frames")
 
 
+def batched(captures: list[Path], options: argparse.Namespace) -> None:
+    """On JAX's default device, against one window at a time with the image terms on the processor."""
+    import jax
+
+    from gaitscope.tracker.tracking import fit_together
+
+    seen = sorted(map(gaitscope.observe, captures), key=lambda observations: -len(observations.times))
+    frames, device = sum(map(frames_in, captures)), jax.devices()[0].device_kind
+    with jax.default_device(jax.devices("cpu")[0]):
+        alone = [gaitscope.track(observations) for observations in seen]
+    for _ in range(2):  # the first run compiles
+        trackings = [begin_tracking(observations, model=None) for observations in seen]
+        start = time.perf_counter()
+        fit_together(trackings, options.batch)
+        seconds = time.perf_counter() - start
+    whole = min(track_command(*captures, "--batch", options.batch)[0] for _ in range(2))
+    print(f"{device}, frames a second: {frames / seconds:.0f} in the fit, {frames / whole:.0f} in the whole process")
+    apart = [
+        1000 * np.linalg.norm(tracking.motion().source_points - walk.source_points, axis=-1)
+        for tracking, walk in zip(trackings, alone, strict=True)
+    ]
+    means, worst = (np.sort([summary(each) for each in apart]) for summary in (np.mean, np.max))
+    print(f"mm from the processor's answer: mean {means.mean():.3f}, in the worst capture {means[-1]:.3f}")
+    print(f"each capture's worst point: median {np.median(worst):.2f}, then {worst[-5:].round(2)}")
+
+
 def growth(_: list[Path], options: argparse.Namespace) -> None:
     for name, (seconds, fps, size) in RECORDINGS.items():
         folder = options.scratch / name.replace(" ", "")
@@ -123,17 +151,18 @@ def growth(_: list[Path], options: argparse.Namespace) -> None:
             render(Scene(motion, fps=fps, size=size, distance_m=5.5 if fps > 14 else 4.5), folder)
         (wall, processor, memory), frames = track_command(folder), frames_in(folder)
         floor = processor_seconds(lambda folder=folder: decode(folder))
-        cost = f"{1000 * wall / frames:.1f} ms a frame, {processor / floor:.2f}× decoding"
+        cost = f"{1000 * wall / frames:.1f} ms a frame, {wall / floor:.2f}× decoding ({processor / floor:.2f}× in work)"
         print(f"{name}: {wall:.1f} s, {cost}, {memory:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {"peer": beside_peer, "start": start_up, "growth": growth, "stages": stages}
+    parts = {"peer": beside_peer, "start": start_up, "growth": growth, "batch": batched, "stages": stages}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("scratch", type=Path)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all by default")
     parser.add_argument("--peer")
+    parser.add_argument("--batch", type=int, default=40, help="captures at once, for the part of that name")
     options = parser.parse_args()
     for part in options.parts or parts:
         parts[part](sorted(rig.parent for rig in options.data.glob("captures/*/rig.toml")), options)

@@ -157,7 +157,7 @@ class _Study:
         run: _Run = partial(run_tasks, jobs=jobs, scheduler=scheduler, processes=processes, ordered=False)
         outcomes: dict[Path, Outcome[Written]] = {}
         try:
-            for outcome in self._in_batches(tasks, min(batch, len(tasks)), run) if batch and tasks else run(tasks):
+            for outcome in self._in_batches(tasks, batch, run) if batch else run(tasks):
                 if outcome.value is not None and not is_result(outcome.value.folder):
                     message = f"{outcome.value.folder}: only the worker can see it. Put OUT on a disk that all share."
                     outcome = Outcome(outcome.input, "failed", message=message)
