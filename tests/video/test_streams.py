@@ -8,11 +8,11 @@ from gaitscope.video.folders import find_streams, open_stream
 from gaitscope.video.streams import VideoStream
 
 
-def write_video(path, count=40, codec="libx264", size=(64, 48)):
+def write_video(path, count=40, codec="libx264", size=(64, 48), options=None):
     """Frame n has the grey level 5n, under some noise that keeps the file from being tiny."""
     random = np.random.default_rng(0)
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, rate=20, width=size[0], height=size[1])
+        stream = container.add_stream(codec, rate=20, options=options, width=size[0], height=size[1])
         for number in range(count):
             image = (5 * number + random.integers(0, 30, (*size[::-1], 3))).astype(np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
@@ -30,6 +30,17 @@ def test_times_are_those_of_the_decoded_frames(tmp_path, name, codec):
     picked = list(stream.pick({3, 30}, "gray"))
     assert [frame.number for frame in picked] == [3, 30]
     np.testing.assert_allclose([frame.image.mean() for frame in picked], [29.5, 164.5], atol=4)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.mts", "a.avi"])
+@pytest.mark.parametrize("step", [2, 3, 7])
+def test_passing_over_b_frames_changes_no_frame_that_is_read(tmp_path, name, step):
+    path = write_video(tmp_path / name, options={"x264-params": "bframes=3:b-adapt=0:scenecut=0:keyint=16"})
+    with av.open(str(path)) as container:
+        every = [frame.to_ndarray(format="gray") for frame in container.decode(video=0)]
+    picked = list(VideoStream(path).pick(range(1, 40, step), "gray"))
+    assert [frame.number for frame in picked] == list(range(1, 40, step))
+    np.testing.assert_array_equal([frame.image for frame in picked], every[1::step])
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
