@@ -32,7 +32,7 @@ def lab(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def result(tmp_path_factory, tracked):
-    origin = Origin(source_hash=source_hash(tracked.capture, "capture"))
+    origin = Origin(source_hash=source_hash(tracked.capture, "capture", walker=7))
     return gaitscope.write_result(tmp_path_factory.mktemp("out") / "walk-1", tracked, origin=origin).folder
 
 

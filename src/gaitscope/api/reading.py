@@ -51,6 +51,7 @@ class ReadOptions(CaptureOptions, MocapOptions, total=False):
 
 
 _PATH_OPTIONS = ("rig", "masks", "background", "static", "aliases")
+_MOST_WALKERS = 10_000  # more people than can pass in the longest capture
 _UNTIMED_MOCAP = (".amc",)
 
 
@@ -118,6 +119,12 @@ def source_hash(path: Path, kind: InputKind, walker: int = 1) -> str | None:
     if kind == "result":
         return read_origin(path).source_hash
     return _digest([_files_digest(path), walker if kind == "capture" else 1])
+
+
+def is_capture_of(path: Path, source: str) -> bool:
+    """Whether this is the capture that `source_hash` named, whichever walker was followed."""
+    files = _files_digest(path)
+    return any(_digest([files, walker]) == source for walker in range(1, _MOST_WALKERS))
 
 
 def fingerprint(path: Path, source: str | None, options: Mapping[str, Any], model_id: str) -> str:

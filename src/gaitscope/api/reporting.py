@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack, cast
 
 from gaitscope.api.analysis import analyze
 from gaitscope.api.database import Database
-from gaitscope.api.reading import ReadOptions, about, read_input, source_hash
+from gaitscope.api.reading import ReadOptions, about, is_capture_of, read_input
 from gaitscope.body_model import Motion
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike, atomic_path
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 REPORT = "report.html"
-_MOST_WALKERS = 5  # a result's hash depends on which walker was followed
 
 
 def write_report(
@@ -160,8 +159,7 @@ def _video_folder(motion: Motion, path: Path | None, given: PathLike | None, not
     if folder is None:
         return None
     tracked = read_origin(path).source_hash if path and is_result(path) else None
-    hashes = (source_hash(folder, "capture", walker + 1) for walker in range(_MOST_WALKERS))
-    if folder.is_dir() and (tracked is None or tracked in hashes):
+    if folder.is_dir() and (tracked is None or is_capture_of(folder, tracked)):
         return folder
     if given:
         raise InputError(f"{folder}: not the capture that was tracked. Give that one, or use --no-video.")

@@ -9,6 +9,7 @@ import numpy as np
 from gaitscope.body_model import Motion
 from gaitscope.body_model.skeleton import PARENTS, SEGMENTS
 from gaitscope.errors import InputError
+from gaitscope.gait.course import stretches
 from gaitscope.report.geometry import known_points, known_segments
 from gaitscope.simulation.staging import sample
 
@@ -54,10 +55,9 @@ def even_timeline(motion: Motion) -> Timeline:
 
 def unbroken(timeline: Timeline) -> tuple[Timeline, list[str]]:
     """For formats that cannot mark a gap: the longest stretch with both legs, and the segments known throughout it."""
-    edges = np.flatnonzero(np.diff(timeline.known[:, _LEGS].all(axis=1), prepend=False, append=False)).reshape(-1, 2)
-    if not len(edges):
+    if not (runs := stretches(timeline.known[:, _LEGS].all(axis=1))):
         raise InputError("no frame shows both legs, and this format cannot mark what is missing. Use .trc or .c3d.")
-    rows = slice(*edges[np.argmax(np.diff(edges))])
+    rows = max(runs, key=lambda run: run.stop - run.start)
     motion, known = timeline.motion[rows], timeline.known[rows]
     if len(motion) < len(timeline.motion):
         span = f"{motion.times[0]:.2f} to {motion.times[-1]:.2f} s"
