@@ -55,7 +55,7 @@ def even_timeline(motion: Motion) -> Timeline:
 
 def unbroken(timeline: Timeline) -> tuple[Timeline, list[str]]:
     """For formats that cannot mark a gap: the longest stretch with both legs, and the segments known throughout it."""
-    if not (runs := stretches(timeline.known[:, _LEGS].all(axis=1))):
+    if not (runs := stretches(np.asarray(timeline.known[:, _LEGS].all(axis=1)))):
         raise InputError("no frame shows both legs, and this format cannot mark what is missing. Use .trc or .c3d.")
     rows = max(runs, key=lambda run: run.stop - run.start)
     motion, known = timeline.motion[rows], timeline.known[rows]
