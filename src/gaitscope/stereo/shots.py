@@ -12,6 +12,7 @@ from gaitscope.stereo.capture import Capture
 from gaitscope.stereo.groups import Group, grey, halve
 from gaitscope.stereo.observations import nearest
 from gaitscope.video.ahead import read_ahead
+from gaitscope.video.shelf import Shelf
 from gaitscope.video.streams import HalfStream, Pixels, Stream
 
 LOWEST_RATE_HZ = 14.5  # faster video is thinned to just above this; gait has little power over 6 Hz
@@ -20,12 +21,15 @@ MAX_SPARE_FRAMES = 2  # cameras that were started together stop within this
 STRETCH_FRAMES = 160  # frames in memory at once; each such stretch has its own background
 AHEAD_FRAMES = 80  # decoded while the stretch before them is worked on
 MAX_BACKGROUND_FRAMES = 9
+NO_IMAGE = np.empty((0, 0), np.uint8)
 
 
 class Sizes(NamedTuple):
+    """One camera's part of a shot. Depths are needed at only one size."""
+
     image: np.ndarray
-    half: np.ndarray
-    glance: np.ndarray
+    half: np.ndarray = NO_IMAGE
+    glance: np.ndarray = NO_IMAGE
 
 
 class Shot(NamedTuple):
@@ -94,13 +98,15 @@ def _pair(streams: list[Stream]) -> np.ndarray:
 def _read_together(
     capture: Capture, group: Group, streams: list[Stream], positions: np.ndarray
 ) -> Iterator[tuple[Sizes, ...]]:
+    shelves = [Shelf() for _ in streams]
+
     def sizes(image: np.ndarray, index: int) -> Sizes:
         """Made at once, while the frame is in the processor's cache."""
-        image = _shrink(image, streams[index], group, index, capture.is_depth)
+        image, keep = _shrink(image, streams[index], group, index, capture.is_depth), shelves[index].keep
         if capture.is_depth:
-            return Sizes(image, image, image)
+            return Sizes(keep(image))
         half = halve(image)
-        return Sizes(image, half, half) if index else Sizes(image, grey(half), group.glance(half))
+        return Sizes(keep(image), keep(grey(half)), NO_IMAGE if index else keep(group.glance(half)))
 
     def read(index: int) -> Iterator[Sizes]:
         pixels: Pixels = "gray" if index else "raw" if capture.is_depth else "bgr"
