@@ -61,9 +61,9 @@ def pass_one(eye: Vectors, ray: Vectors, shrinks: Vectors) -> Passage:
     return Passage(miss, middle, jnp.sqrt(_rounded_maximum(1 - level, GRAZING**2) * pace))
 
 
-def _rounded_maximum(values: Array, least: float) -> Array:
+def _rounded_maximum(values: Array, floor: float) -> Array:
     """With a slope that has no jump."""
-    return jnp.maximum(values, least) + jnp.maximum(least - jnp.abs(values - least), 0) ** 2 / (4 * least)
+    return jnp.maximum(values, floor) + jnp.maximum(floor - jnp.abs(values - floor), 0) ** 2 / (4 * floor)
 
 
 def eye_in_ellipsoids(body: Ellipsoids, eye: Array) -> Array:
