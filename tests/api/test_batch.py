@@ -80,3 +80,11 @@ def test_a_worker_that_grows_is_replaced_quietly(tmp_path, recwarn):
     outcomes = run_tasks([(tmp_path / str(number), grow) for number in range(6)], jobs=2, processes=True)
     assert [outcome.value for outcome in outcomes] == list("012345")
     assert not recwarn.list
+
+
+def test_a_workers_note_names_its_input_once_and_as_it_was_given(caplog):
+    def noting(path):
+        logging.getLogger("gaitscope").warning("%s: a note.", path)
+
+    list(run_tasks([(Path("../a"), noting), (Path("b"), noting)], jobs=2, processes=True))
+    assert caplog.messages == ["../a: a note.", "b: a note."]

@@ -176,7 +176,7 @@ def _run_elsewhere(path: Path, full_path: Path, work: Callable[[Path], Any]) -> 
     finally:
         logger.removeHandler(handler)
     notes = [records.get() for _ in range(records.qsize())]
-    return outcome, [(note.levelno, note.getMessage()) for note in notes]
+    return outcome, [(note.levelno, note.getMessage().removeprefix(f"{full_path}: ")) for note in notes]
 
 
 @contextmanager

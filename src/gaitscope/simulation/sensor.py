@@ -49,7 +49,7 @@ def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], size: tu
     with atomic_path(path) as scratch, av.open(f"file:{scratch}", "w") as container:
         options = {"crf": "21", "preset": "superfast", "threads": "1"}
         video = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
-        video.width, video.height = size
+        video.codec_context.width, video.codec_context.height = size
         video.time_base = video.codec_context.time_base = tick
         for time, image in frames:
             frame = av.VideoFrame.from_ndarray(
