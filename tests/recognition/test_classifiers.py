@@ -204,3 +204,15 @@ def test_stature_counts_between_videos_only(walker):
     videos = METHODS["best"]().fit([replace(walker(person), sensor="stereo") for person in PEOPLE], NAMES)
     same, changed = videos.distances([probe, taller(probe)])[:, 0]
     assert changed > same
+
+
+@pytest.mark.parametrize("others", [[], PEOPLE[1:]])
+def test_the_only_person_enrolled_from_video_is_named_from_video(walker, others):
+    def filmed(style, seed):
+        noise = np.random.default_rng(seed).normal(0, 0.004, style.directions.shape)
+        return replace(style, sensor="stereo", directions=style.directions + noise)
+
+    gallery = [filmed(walker(0), 0), *map(walker, others)]
+    classifier = METHODS["best"]().fit(gallery, NAMES[: len(gallery)])
+    (distances,) = classifier.distances([filmed(walker(0, 1.45, 1), 1)])
+    assert distances.argmin() == 0 and distances[0] < classifier.threshold_

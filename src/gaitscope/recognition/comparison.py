@@ -24,6 +24,7 @@ SPREAD_HALF_TRUST, WITHIN_HALF_TRUST, TRACKER_HALF_TRUST = 15.0, 20.0, 40.0
 LUCK = 0.2  # of one person's usual unlikeness, added to all: a part that agrees better than that does so by chance
 ORDINARY = 1.0  # features' worth of average oddity in every part, since a few features say little
 LEVELLING = 2.0  # features' worth by which strangers agree by chance: without it, fewer parts would score lower
+LONE_ODDITY = 0.4  # about what two people of one lab have
 LAB_HALF_TRUST = 8.0  # enrolled people at which their own spread counts as much as the population's
 OTHER_ACTIVITY_SHARE = 0.2  # how much a runner's variation says about a walker's, and the reverse
 UNLEARNT_WITHIN = 0.25  # of the variance between recordings, until one person's repeats say otherwise
@@ -92,6 +93,8 @@ class Comparison:
             weighted = theirs @ metric.astype(theirs.dtype)
             oddity = np.einsum("ij,ij->i", weighted, theirs) + mine @ metric @ mine + LUCK * usual
             unlike = np.maximum(oddity - 2 * (weighted @ mine), LUCK * usual)
+            if not theirs.any():  # one person is their own average, and so has no oddity to go by
+                oddity = LONE_ODDITY + LUCK * usual
             # Less than in proportion to the freedom: a part's errors go together more than any covariance knows.
             weight = np.cbrt(freedom) * np.sqrt(-np.log(usual))
             total += weight * np.log(unlike / (oddity + ORDINARY / freedom) * (1 + LEVELLING / freedom))
