@@ -1,5 +1,9 @@
 """The whole tracker on simulated scenes."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -128,3 +132,10 @@ def test_a_wide_skirt_does_not_bend_the_knees(film, error_mm):
     tracked = gaitscope.track(capture)
     assert error_mm(tracked, truth) < 40
     assert np.abs(knee_deg(tracked, "left") - knee_deg(truth.motion[tracked.frames], "left")).mean() < 8
+
+
+def test_a_program_that_has_jax_in_double_precision_gets_the_same_walk(film):
+    capture, _ = film(3)
+    code = "import sys, gaitscope; print(gaitscope.analyze(gaitscope.track(sys.argv[1])).speed_m_s)"
+    printed = subprocess.check_output([sys.executable, "-c", code, capture], env=os.environ | {"JAX_ENABLE_X64": "1"})
+    assert float(printed) == pytest.approx(gaitscope.analyze(gaitscope.track(capture)).speed_m_s, abs=0.001)

@@ -82,14 +82,18 @@ def skin_miss(misses: Array) -> Array:
     return -BLEND_M * jax.nn.logsumexp(-misses / BLEND_M, axis=0)
 
 
+def _bits(values: Array) -> Array:
+    return values.astype(jnp.float32).view(jnp.int32)  # the user's own program may have JAX in double precision
+
+
 def least(values: Array) -> Array:
     """The minimum of each column of positive values. They order as their bits do, which compiles far better."""
-    return values.view(jnp.int32).min(0).view(jnp.float32)
+    return _bits(values).min(0).view(jnp.float32)
 
 
 def cheapest(costs: Array) -> tuple[Array, Array]:
     """The row of each column's least positive (ellipsoids, n) cost, and its lead over the next. This outruns argmin."""
-    keyed = costs.view(jnp.int32) & ~_ROW_BITS | jnp.arange(len(costs), dtype=jnp.int32)[:, None]
+    keyed = _bits(costs) & ~_ROW_BITS | jnp.arange(len(costs), dtype=jnp.int32)[:, None]
     first = keyed.min(0)
     second = jnp.where(keyed == first, jnp.iinfo(jnp.int32).max, keyed).min(0)
     return first & _ROW_BITS, second.view(jnp.float32) - first.view(jnp.float32)
