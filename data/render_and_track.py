@@ -20,9 +20,10 @@ from corpus import LABS, is_full_body, recordings
 from gaitscope.api.batch import run_tasks
 from gaitscope.api.tracking import track
 from gaitscope.body_model import Motion
-from gaitscope.body_model.skeleton import LENGTHS, PROPORTIONS, SOLES
+from gaitscope.body_model.skeleton import LENGTHS, SOLES
 from gaitscope.gait.course import over_ground
 from gaitscope.motion_model import MotionModel, cycles_of, learn
+from gaitscope.motion_model.channels import LEG_LENGTHS
 from gaitscope.simulation.scenes import Scene, render
 from gaitscope.storage.results import write_result
 
@@ -44,9 +45,7 @@ def in_view(motion: Motion) -> Motion:
 
 def lifelike(motion: Motion) -> Motion:
     """Some formats end the trunk at the chest and the foot at its ball. Nobody is built so: these become typical."""
-    typical = (
-        PROPORTIONS * motion.leg_length / PROPORTIONS[[LENGTHS.index("left_thigh"), LENGTHS.index("left_shank")]].sum()
-    )
+    typical = LEG_LENGTHS * motion.leg_length
     conventional = np.array([name.endswith(("trunk", "foot")) for name in LENGTHS])
     odd = conventional & (np.abs(motion.lengths / typical - 1) > MOST_UNUSUAL)
     mended = replace(motion, lengths=np.where(odd, typical, motion.lengths))

@@ -1,7 +1,6 @@
 """`info`: what a database, a rig, a list or a recording holds. Nothing is tracked."""
 
 from collections import Counter, defaultdict
-from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -106,5 +105,5 @@ def _rig(source: Any, options: ReadOptions, size: Any) -> dict[str, Any]:
         each.name: {"size": each.size, "focal_px": each.matrix[0, 0], "lens": "fisheye" if each.fisheye else "pinhole"}
         for each in rig
     }
-    baselines = {f"{a.name}-{b.name}": np.linalg.norm(a.centre - b.centre) for a, b in combinations(rig, 2)}
+    baselines = {"-".join(pair): length for pair, length in rig.baselines_m.items()}
     return plain({"cameras": cameras, "baselines_m": baselines})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -45,6 +46,11 @@ class Rig:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(camera.name for camera in self.cameras)
+
+    @property
+    def baselines_m(self) -> dict[tuple[str, str], float]:
+        """The distance between each two cameras."""
+        return {(a.name, b.name): float(np.linalg.norm(a.centre - b.centre)) for a, b in combinations(self, 2)}
 
     def __len__(self) -> int:
         return len(self.cameras)

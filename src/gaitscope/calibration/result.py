@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -31,7 +30,7 @@ class Calibration:
     @property
     def baselines_m(self) -> dict[tuple[str, str], float]:
         """The distance between each two cameras."""
-        return {(a.name, b.name): float(np.linalg.norm(a.centre - b.centre)) for a, b in combinations(self.rig, 2)}
+        return self.rig.baselines_m
 
     def summary(self) -> str:
         """The figures, as lines of text."""

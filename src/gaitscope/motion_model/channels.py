@@ -22,7 +22,8 @@ TERM_POWER = np.where(ORDERS == 0, 1.0, 0.5)  # each term's mean square over a c
 LEAST_LEVER = 0.02  # leg lengths a radian: a twist that moves no joint still turns the skin around it
 
 _SINE_LAG = np.where((ORDERS > 0) & (np.arange(TERMS) % 2 == 0), np.pi / 2, 0.0)
-_LEG_LENGTHS = PROPORTIONS / sum(PROPORTIONS[LENGTHS.index(f"left_{part}")] for part in ("thigh", "shank"))
+# A typical body's lengths, in leg lengths.
+LEG_LENGTHS = PROPORTIONS / sum(PROPORTIONS[LENGTHS.index(f"left_{part}")] for part in ("thigh", "shank"))
 
 
 def fourier_terms(phase: Array) -> Array:
@@ -44,7 +45,7 @@ def mirror_curves(curves: np.ndarray) -> np.ndarray:
 def typical_points(channels: np.ndarray) -> np.ndarray:
     """(..., points, 3) skeleton points, in leg lengths, of a typically built body at (..., CHANNELS) values."""
     orientations = segment_orientations(rotation_matrices(rotation_vectors(channels[..., :POSE_SIZE])))
-    return point_positions(channels[..., POSE_SIZE:], orientations, _LEG_LENGTHS)
+    return point_positions(channels[..., POSE_SIZE:], orientations, LEG_LENGTHS)
 
 
 @cache

@@ -22,7 +22,7 @@ from gaitscope.recognition.strangers import (
     threshold,
     videos_among,
 )
-from gaitscope.recognition.templates import Kind, Templates, by_kind
+from gaitscope.recognition.templates import Kind, Templates, enrol
 
 
 @dataclass(eq=False)
@@ -69,8 +69,7 @@ class StyleClassifier(StyleEstimator):
         return np.array([speed_from(style, self.population_.stride_weights[style.activity]) for style in X])
 
     def _enrol(self, X: Sequence[Style], people: np.ndarray) -> Self:
-        for kind, members in by_kind(X, people.tolist()).items():
-            self._gallery.setdefault(kind, Templates()).add(kind, *members)
+        enrol(self._gallery, X, people.tolist())
         return self
 
     def _distances(self, probe: Style) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from gaitscope.motion_model import Style
 from gaitscope.recognition.comparison import Comparison, Scores
 from gaitscope.recognition.population import Population
-from gaitscope.recognition.templates import Kind, Templates, by_kind
+from gaitscope.recognition.templates import Kind, Templates, by_kind, enrol
 
 STRANGER_SPREAD = 0.15  # another person's distance is 1, give or take this share
 # The false-accept rates at which the scale is calibrated. Two dozen people cannot show a lower one.
@@ -73,9 +73,8 @@ def query_strangers(
     queries: dict[int, list[Query]] = defaultdict(list)
     for stranger in people if len(people) >= LEAST_PEOPLE else ():
         others = [(style, number) for number, own in enumerate(people) if own is not stranger for style in own]
-        gallery: dict[Kind, Templates] = defaultdict(Templates)
-        for kind, members in by_kind(*zip(*others, strict=True)).items():
-            gallery[kind].add(kind, *members)
+        gallery: dict[Kind, Templates] = {}
+        enrol(gallery, *zip(*others, strict=True))
         comparison, found = Comparison(population, parts, gallery), defaultdict(list)
         for own, (probes, _) in by_kind(stranger, range(len(stranger))).items():
             for probe in probes[:: -(-len(probes) // PROBES_A_PERSON)]:

@@ -113,6 +113,11 @@ def by_kind(styles: Sequence[Style], people: Sequence[int]) -> dict[Kind, tuple[
     return groups
 
 
+def enrol(gallery: dict[Kind, Templates], styles: Sequence[Style], people: Sequence[int]) -> None:
+    for kind, members in by_kind(styles, people).items():
+        gallery.setdefault(kind, Templates()).add(kind, *members)
+
+
 def seen_features(styles: Sequence[Style]) -> np.ndarray:
     """(n, SIZE) 1 where seen, else 0."""
     return np.array([Kind.of(style).features for style in styles], dtype=float)
