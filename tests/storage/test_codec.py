@@ -1,7 +1,7 @@
 import io
 import zipfile
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
@@ -67,3 +67,16 @@ def test_any_damaged_byte_is_refused_or_harmless(motion):
         for damaged in (whole[:place], whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :]):
             with suppress(DamagedError):
                 assert to_npz(from_npz(Motion, damaged)) == whole
+
+
+def test_fields_with_defaults_need_not_be_stored():
+    @dataclass(frozen=True)
+    class Later(Part):
+        errors: dict[str, float] = field(default_factory=dict)
+        notes: tuple[str, ...] = ()
+        spread: np.ndarray | None = None
+
+    old = from_npz(Later, to_npz(Part(np.ones(2))))
+    assert (old.errors, old.notes, old.spread) == ({}, (), None)
+    new = from_npz(Later, to_npz(Later(np.ones(2), None, {"a": 0.5}, ("b",), np.zeros(1))))
+    assert (new.errors, new.notes, new.spread.tolist()) == ({"a": 0.5}, ("b",), [0])

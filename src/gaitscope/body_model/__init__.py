@@ -1,5 +1,5 @@
 """The skeleton, its motion and its skin. Pure functions, no I/O."""
 
-from gaitscope.body_model.motion import Motion
+from gaitscope.body_model.motion import Contact, Motion
 
-__all__ = ["Motion"]
+__all__ = ["Contact", "Motion"]

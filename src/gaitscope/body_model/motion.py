@@ -2,19 +2,35 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
 from gaitscope.body_model.kinematics import point_positions, quaternion_matrices, segment_orientations
 from gaitscope.body_model.skeleton import LENGTHS, POINTS, SEGMENTS, SIDES
 
+if TYPE_CHECKING:
+    import xarray
+
+Side = Literal["left", "right"]
+ContactKind = Literal["strike", "toe_off"]
 Sensor = Literal["markers", "skeleton", "stereo", "depth", "silhouettes"]
 SENSORS = get_args(Sensor)
 _PER_FRAME = ("times", "frames", "root", "rotations_xyzw", "confidence")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Contact:
+    """A foot meeting or leaving the floor, as the recording's file gives it. It is not checked against the feet."""
+
+    side: Side | None  # None from a force plate, which cannot tell
+    kind: ContactKind
+    time: float  # on the clock of `Motion.times`
+    source: Literal["file", "plates"]  # an event that the lab marked, or a plate's vertical force crossing 20 N
+    position: tuple[float, float, float] | None = None  # a plate's centre of pressure, in the floor frame
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Motion:
     """Metres, seconds and radians in the floor frame: Z up, with the floor at Z = 0.
 
@@ -31,6 +47,7 @@ class Motion:
     sensor: Sensor
     belt_velocity: np.ndarray = field(default_factory=lambda: np.zeros(3))  # of a treadmill's surface
     floor_to_source: np.ndarray = field(default_factory=lambda: np.eye(4))  # into the rig's or the file's frame
+    contacts: tuple[Contact, ...] = ()  # in order of time; a slice keeps them all
 
     def __post_init__(self) -> None:
         count = len(self.times)
@@ -53,6 +70,10 @@ class Motion:
             raise ValueError("Motion.times must increase")
         if self.sensor not in SENSORS:
             raise ValueError(f"Motion.sensor must be one of {', '.join(SENSORS)}")
+
+    def __repr__(self) -> str:
+        span = f", {self.times[0]:.2f} to {self.times[-1]:.2f} s" if len(self) else ""
+        return f"<{type(self).__name__} from {self.sensor}: {len(self)} frames{span}, legs of {self.leg_length:.2f} m>"
 
     def __len__(self) -> int:
         return len(self.times)
@@ -86,3 +107,26 @@ class Motion:
 
     def length(self, name: str) -> float:
         return float(self.lengths[LENGTHS.index(name)])
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """The joints' `position`, the segments' `rotation` and `confidence`, and the body's `length`s, by name."""
+        import xarray
+
+        return xarray.Dataset(
+            {
+                "position": (("time", "joint", "space"), self.points, {"units": "m"}),
+                "rotation": (("time", "segment", "quaternion"), self.rotations_xyzw),
+                "confidence": (("time", "segment"), self.confidence),
+                "length": ("part", self.lengths, {"units": "m"}),
+            },
+            coords={
+                "time": ("time", self.times, {"units": "s"}),
+                "frame": ("time", self.frames),
+                "joint": list(POINTS),
+                "space": list("xyz"),
+                "segment": list(SEGMENTS),
+                "quaternion": list("xyzw"),
+                "part": list(LENGTHS),
+            },
+            attrs={"sensor": self.sensor},
+        ).copy(deep=True)

@@ -3,7 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from gaitscope.body_model.motion import Motion
+import numpy as np
+
+from gaitscope.body_model.motion import Contact, Motion
 from gaitscope.errors import StaticTrialError
 from gaitscope.files import PathLike
 from gaitscope.gait import belt_velocity
@@ -80,7 +82,14 @@ def _from_markers(
         {name: points @ trial.source_axes.T for name, points in centres.items()}, recording.times, up=up
     )
     check_gait(motion)
-    return motion
+    return replace(motion, contacts=tuple(_on_floor(contact, trial.unit_m, motion) for contact in recording.contacts))
+
+
+def _on_floor(contact: Contact, unit_m: float, motion: Motion) -> Contact:
+    if contact.position is None:
+        return contact
+    x, y, z, _ = np.linalg.solve(motion.floor_to_source, [*np.multiply(contact.position, unit_m), 1]).tolist()
+    return replace(contact, position=(x, y, z))
 
 
 def _static_trial(path: Path) -> StaticTrialError:

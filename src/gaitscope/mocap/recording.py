@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gaitscope.body_model.motion import Contact
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike
 
@@ -52,6 +53,7 @@ class Recording:
     unit_m: float | None = None  # None where the file does not say
     rig: Rig | None = None  # None for markers
     measurements: dict[str, float] = field(default_factory=dict)  # of the subject, in metres
+    contacts: tuple[Contact, ...] = ()  # with positions in the file's frame and unit
 
     def __post_init__(self) -> None:
         if not self.positions.size:

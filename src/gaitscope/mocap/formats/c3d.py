@@ -1,21 +1,23 @@
 """C3D files: the marker trajectories, the subject's measurements and the stored gait events."""
 
 import math
-import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from gaitscope.body_model.skeleton import SIDES
 from gaitscope.files import PathLike, read_bytes
+from gaitscope.mocap.formats.c3d_events import marked_contacts
 from gaitscope.mocap.formats.c3d_parameters import BLOCK, C3dFile
+from gaitscope.mocap.formats.c3d_plates import plate_contacts
 from gaitscope.mocap.recording import MAX_C3D_MB, MocapError, Recording, check_size, naming, stated_unit
 
 _LAST_WORD = 0xFFFF
 # Plug-in Gait's subject measurements, in millimetres, as Nexus stores them in the PROCESSING group.
 _MEASUREMENTS = {"knee_width": "KNEEWIDTH", "ankle_width": "ANKLEWIDTH", "elbow_width": "ELBOWWIDTH"}
 _MODEL_OUTPUTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS")
-_EVENTS = {"heel_strikes": r"(foot|heel)strike\d*|hs|ic", "toe_offs": r"(foot|toe)off\d*|to|fo"}
+_EVENT_KEYS = {"heel_strikes": "strike", "toe_offs": "toe_off"}
 
 
 def read_c3d(path: Path, fps: float | None = None) -> Recording:
@@ -39,6 +41,14 @@ def read_c3d(path: Path, fps: float | None = None) -> Recording:
         positions = samples[..., :3].astype(float) * (1.0 if scale < 0 else scale)
         positions[samples[..., 3] < 0] = np.nan  # a negative residual marks a sample as invalid
 
+    contacts = marked_contacts(file)
+    channels = next(iter(file.numbers("ANALOG:USED")), 0)
+    if frames and rate > 0 and 0 < channels <= analog and not analog % channels and not channels % 1:
+        signals = values.reshape(frames, width)[:, 4 * count :].reshape(-1, int(channels))
+        contacts += plate_contacts(file, signals, max(first - 1, 0) / rate, rate * analog / channels)
+    if fps:
+        contacts = [replace(contact, time=contact.time * rate / fps) for contact in contacts if 0 < rate < math.inf]
+
     return Recording(
         _labels(file, count),
         positions,
@@ -51,30 +61,17 @@ def read_c3d(path: Path, fps: float | None = None) -> Recording:
             for name, key in _MEASUREMENTS.items()
             for value in file.numbers(f"PROCESSING:{side[0].upper()}{key}")[:1]
         },
+        contacts=tuple(sorted(contacts, key=lambda contact: contact.time)),
     )
 
 
 def stored_events(path: PathLike) -> dict[str, dict[str, list[float]]]:
-    """The lab's own "heel_strikes" and "toe_offs" by side, in seconds on the clock of `read_motion`.
-
-    They are for checking detected events against; no analysis reads them.
-    """
+    """The lab's own "heel_strikes" and "toe_offs" by side, in seconds on the clock of `read_motion`."""
     with naming(path):
-        file = C3dFile(read_bytes(Path(path), MAX_C3D_MB))
-        labels, contexts = file.strings("EVENT:LABELS"), file.strings("EVENT:CONTEXTS")
-        clock = file.numbers("EVENT:TIMES")
-    names = [re.sub(r"[\W_]", "", "".join(contexts[row : row + 1]) + label).lower() for row, label in enumerate(labels)]
-    times = [60 * minutes + seconds for minutes, seconds in zip(clock[::2], clock[1::2], strict=False)]
+        contacts = marked_contacts(C3dFile(read_bytes(Path(path), MAX_C3D_MB)))
     return {
-        kind: {
-            side: sorted(
-                time
-                for name, time in zip(names, times, strict=False)
-                if re.fullmatch(f"(general|{side})?({side}|{side[0]})({pattern})", name)
-            )
-            for side in SIDES
-        }
-        for kind, pattern in _EVENTS.items()
+        key: {side: [mark.time for mark in contacts if (mark.side, mark.kind) == (side, kind)] for side in SIDES}
+        for key, kind in _EVENT_KEYS.items()
     }
 
 

@@ -48,6 +48,10 @@ class C3dFile:
                 return self.words(start, 2 * count).reshape(-1, 2)[:, ::-1].copy().view("<f4").ravel() / 4
         return np.frombuffer(self._take(start, 4 * count), ">f4" if self._processor == _MIPS else "<f4")
 
+    def shape(self, name: str) -> tuple[int, ...]:
+        """A parameter's dimensions, the fastest first."""
+        return self._parameters.get(name, (_TEXT, (), 0))[1]
+
     def numbers(self, name: str) -> list[float]:
         """A parameter such as POINT:RATE; empty if it is absent. Integers are unsigned, as all counts are."""
         kind, shape, start = self._parameters.get(name, (_TEXT, (), 0))

@@ -24,6 +24,7 @@ _LOW = ("ankle", "ankle_lateral", "heel", "metatarsal_2", "toe", "metatarsal_5")
 class MarkerTrial:
     markers: Points
     source_axes: np.ndarray  # the upright axes, as columns, in the file's frame
+    unit_m: float
     still: bool
 
 
@@ -37,7 +38,7 @@ def marker_trial(
     axes = upright_axes(high - low, up)
     upright = {name: scale * points @ axes for name, points in markers.items()}
     return MarkerTrial(
-        repaired(upright, recording.rate_hz), axes, stands_still(markers.values(), leg, recording.duration_s)
+        repaired(upright, recording.rate_hz), axes, scale, stands_still(markers.values(), leg, recording.duration_s)
     )
 
 
