@@ -58,8 +58,9 @@ def motion_from_points(
     Both hips, knees and ankles are needed; frames at either end that lack one are left out. A segment whose points are
     missing gets confidence 0. `up` is an axis such as "y" or "-z"; by default the legs tell.
 
-    Two more kinds of point give the twist that joint centres cannot: `pelvis_front`, level with the hips and ahead of
-    them in stance, and `<segment>_tag`, fixed anywhere off the axis of the pelvis, head, thigh, foot or upper arm.
+    More kinds of point give the twist that joint centres cannot: `pelvis_front`, level with the hips and ahead of them
+    in stance, and `<segment>_tag`, fixed anywhere off the axis of the pelvis, head, thigh, foot or upper arm. A bent
+    knee outweighs a thigh's tag, but not a `<side>_thigh_marker`, which the thigh then follows throughout.
     """
     if missing := [name for name in _LEG_POINTS if name not in points or not seen(np.asarray(points[name])).any()]:
         raise MocapError(f"no position for {', '.join(missing)}. Check the labels, or name them with --aliases.")

@@ -25,7 +25,10 @@ def segment_axes(points: Points) -> dict[str, np.ndarray]:
     for side in SIDES:
         leg = [points[f"{side}_{name}"] for name in ("hip", "knee", "ankle", "thigh_tag")]
         arm = [points[f"{side}_{name}"] for name in ("shoulder", "elbow", "wrist", "upper_arm_tag")]
-        axes[f"{side}_thigh"], axes[f"{side}_shank"] = limb_axes(pelvis, leg, folds=-1)
+        thigh, axes[f"{side}_shank"] = limb_axes(pelvis, leg, folds=-1)
+        # Hip rotation is what the thigh's markers show, as in clinical models; the knee's bend only sets its zero.
+        marked = axes_from("z", thigh[..., 2], "x", points[f"{side}_thigh_marker"] - leg[1])
+        axes[f"{side}_thigh"] = _aligned(marked, thigh, "z")
         axes[f"{side}_upper_arm"], axes[f"{side}_forearm"] = limb_axes(either(trunk, pelvis), arm, folds=1)
         axes[f"{side}_foot"] = foot_axes(points, side, axes[f"{side}_shank"])
     return axes

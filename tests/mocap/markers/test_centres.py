@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from gaitscope.body_model.skeleton import SEGMENTS
 from gaitscope.mocap import read_motion
@@ -51,3 +52,15 @@ def test_legs_alone(skin_markers, trc_text, saved):
     motion = read_motion(saved("walk.trc", trc_text(without(skin_markers(), "acromion", "elbow", "wrist"))))
     missing = [name.endswith(("arm", "trunk", "head")) for name in SEGMENTS]
     assert (motion.confidence == np.logical_not(missing)).all()
+
+
+@pytest.mark.parametrize("left_off", [(), ("medial",)], ids=["knee axis", "thigh markers"])
+def test_hip_rotation_follows_the_thighs_markers(left_off, walker, skin_markers, trc_text, saved):
+    thigh, markers = SEGMENTS.index("left_thigh"), without(skin_markers(), *left_off)
+    twist = np.radians(8) * np.sin(9 * walker.times)
+    turn = Rotation.from_rotvec(twist[:, None] * walker.orientations[:, thigh, :, 2])
+    for name in (name for name in markers if name.startswith(("left_thigh", "left_knee"))):
+        markers[name] = walker.point("left_knee") + turn.apply(markers[name] - walker.point("left_knee"))
+    motion = read_motion(saved("walk.trc", trc_text(markers)))
+    found = Rotation.from_matrix(walker.orientations[:, thigh].mT @ motion.orientations[:, thigh]).as_rotvec()[:, 2]
+    assert np.degrees(np.std(found - twist)) < 1

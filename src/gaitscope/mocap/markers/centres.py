@@ -9,7 +9,19 @@ from gaitscope.mocap.markers.clusters import SEGMENT_MARKERS, Pose, fitted_pose,
 from gaitscope.mocap.markers.repair import with_static_landmarks
 from gaitscope.mocap.recording import Points
 from gaitscope.mocap.segments import foot_axes, limb_axes
-from gaitscope.mocap.vectors import UP, axes_from, distance, first_seen, norm, or_unseen, seen, turns, typical, unit
+from gaitscope.mocap.vectors import (
+    UP,
+    axes_from,
+    distance,
+    first_seen,
+    norm,
+    or_unseen,
+    seen,
+    to_local,
+    turns,
+    typical,
+    unit,
+)
 
 _LEFTWARD = dict(zip(SIDES, (1, -1), strict=True))
 _STANDING_TILT_RAD = np.radians(10.0)  # in stance the front of the pelvis's marker plane dips by about this much
@@ -110,6 +122,7 @@ class _Body:
             ankle = self._centre(side, "ankle", rough_ankle, shank)
             thigh, shank = limb_axes(self.pelvis, [hip, knee, ankle, at["unseen"]], folds=-1)
         centres |= {f"{side}_knee": knee, f"{side}_ankle": ankle}
+        centres[f"{side}_thigh_marker"] = self._thigh_marker(side)
         if seen(at[f"{side}_knee_medial"]).any():
             centres[f"{side}_thigh_tag"] = at[f"{side}_knee_lateral"]
         across_foot = at[f"{side}_metatarsal_5"] - at[f"{side}_metatarsal_1"]
@@ -149,6 +162,17 @@ class _Body:
             offset[1] = width / 2 + _SKIN_TO_MARKER_M
         offset[1] *= -_LEFTWARD[side]
         return first_seen((lateral + self.markers[f"{side}_{joint}_medial"]) / 2, Pose(lateral, axes).world(offset))
+
+    def _thigh_marker(self, side: str) -> np.ndarray:
+        """A point that turns with the thigh: on the knee's axis, else carried by the markers on the thigh."""
+        at, knee = self.markers, self.centres[f"{side}_knee"]
+        on_axis = knee + unit(at[f"{side}_knee_lateral"] - at[f"{side}_knee_medial"])
+        names = [name for name in members(at, f"{side}_thigh") if not name.endswith("trochanter")]
+        leg_seen = (seen(knee) & seen(self.centres[f"{side}_ankle"]))[:, None]
+        thigh = fitted_pose({name: np.where(leg_seen, at[name], np.nan) for name in names}, names)
+        if thigh is None:
+            return on_axis
+        return first_seen(on_axis, knee + thigh.axes @ typical(to_local(thigh.axes, self.pelvis[..., 1])))
 
     def _ball_of_foot(self, side: str) -> np.ndarray:
         heel, first, second, fifth, toe, tip = (
