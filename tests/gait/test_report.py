@@ -67,7 +67,9 @@ def test_uneven_steps_show_as_asymmetry_and_leave_the_phase_linear(stepper):
     assert report.step_length_asymmetry_percent == pytest.approx(20, abs=1)
     assert report.stance_asymmetry_percent == pytest.approx(0, abs=1)
     (bout,) = find_bouts(limp)
-    assert bout.phase_at(np.array(report.heel_strikes_s["right"])) % 1 == pytest.approx(0.45, abs=0.005)
+    assert bout.phase_at(
+        np.array([step.strike for step in bout.steps if step.side == "right" and step.strike])
+    ) % 1 == pytest.approx(0.45, abs=0.005)
 
 
 @pytest.mark.parametrize(("stride", "period", "run"), [(0.7, 1.5, False), (1.2, 1.1, False), (2.0, 0.7, True)])

@@ -61,7 +61,7 @@ def test_another_inputs_result_needs_force(tmp_path, motion):
     write_result(tmp_path / "a", motion, origin=MINE)
     write_result(tmp_path / "a", motion, origin=replace(MINE, input="/moved/a.c3d"))
     other = Origin("/other/a.c3d", "b" * 64)
-    with pytest.raises(InputError, match=r"another input \(/moved/a.c3d\).*--force"):
+    with pytest.raises(InputError, match=r"another input \(/moved/a.c3d\).*force=True"):
         write_result(tmp_path / "a", motion[:50], origin=other)
     assert len(read_result(tmp_path / "a").motion) == len(motion)
     write_result(tmp_path / "a", motion[:50], origin=other, force=True)

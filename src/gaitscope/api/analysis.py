@@ -16,7 +16,7 @@ from gaitscope.motion_model import MotionModel, style_of
 from gaitscope.recognition.speed import style_speed
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Analysis(gait.GaitReport):
     """A gait report with the style's keys of gait.json, which are None for less than a step of both legs."""
 

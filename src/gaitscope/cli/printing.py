@@ -1,10 +1,14 @@
-"""What goes to standard output."""
+"""What goes to standard output, and the API's messages in the command line's words."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
-_FIGURES = {"speed_m_s": "{:.2f} m/s", "cadence_steps_min": "{:.0f} steps/min", "stride_length_m": "stride {:.2f} m"}
+from gaitscope.errors import GaitscopeError
+
+_FLAGS = {"force=True": "--force", "report=True": "--report", "video=False": "--no-video"}
 
 
 def show(text: str) -> None:
@@ -20,10 +24,25 @@ def show_json(content: Mapping[str, Any]) -> None:
 
 
 def gait_phrase(figures: Mapping[str, Any]) -> str:
-    """Such as `walk, 1.31 m/s, 112 steps/min`, without what was not measured."""
-    measured = [form.format(figures[key]) for key, form in _FIGURES.items() if figures.get(key) is not None]
-    return ", ".join(filter(None, [figures.get("activity"), *measured])) or "no gait could be measured"
+    from gaitscope.gait import display  # loads NumPy, which `--help` need not wait for
+
+    return display.gait_phrase(figures)
 
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun if number == 1 else 'people' if noun == 'person' else noun + 's'}"
+
+
+def with_flags(message: str) -> str:
+    """The message with a flag in place of each keyword that it advises, such as `force=True` or `rig=...`."""
+    message = re.sub("|".join(_FLAGS), lambda found: _FLAGS[found[0]], message)
+    return re.sub(r"\b(\w+)=\.\.\.", lambda found: f"--{found[1].replace('_', '-')}", message)
+
+
+@contextmanager
+def advising_flags() -> Iterator[None]:
+    try:
+        yield
+    except GaitscopeError as error:
+        error.args = (with_flags(str(error)),)
+        raise

@@ -1,6 +1,7 @@
 """`track` and `analyze`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ import typer
 
 from gaitscope.cli import terminal
 from gaitscope.cli.options import CAPTURE, MOCAP, TIMING, TRACKER, Jobs, Scheduler, with_options
-from gaitscope.cli.printing import gait_phrase, show
+from gaitscope.cli.printing import advising_flags, gait_phrase, show, with_flags
 
 Out = Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The folder for the results and summary.csv.")]
 Db = Annotated[Path | None, typer.Option(metavar="lab.db", help="Extend the motion model with this lab's cycles.")]
@@ -86,6 +87,10 @@ def _run(study: Callable[..., Any], verb: str, inputs: list[Path], out: Path, **
         written = outcome.value
         show(f"{out / written.folder.name}: {gait_phrase(written.figures)}{' (unchanged)' * written.unchanged}")
 
-    with terminal.progress(verb, show_result) as progress:
-        outcomes = study(inputs, out, progress=progress, **options)
+    with terminal.progress(verb, show_result) as progress, advising_flags():
+
+        def report(outcome: Any, total: int) -> None:
+            progress(replace(outcome, message=with_flags(outcome.message)), total)
+
+        outcomes = study(inputs, out, progress=report, **options)
     terminal.finish(outcomes)

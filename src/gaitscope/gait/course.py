@@ -1,6 +1,7 @@
 """`Course`: the hips and feet on one fine clock, so that events fall between a slow camera's frames."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,9 +16,9 @@ DIRECTION_CHORD_S = 1.0  # about a stride, over which the hips' sway cancels
 FACING_M_S = 0.05  # the pelvis's facing counts as this much speed, so it gives the direction only when standing
 LONGEST_GAP_S = 0.2  # frames further apart than this could hide an event
 LONGEST_RECORDING_S = 6 * 3600.0
-SPEED_CHORD_S = 0.5
-SLOWEST_M_S = 0.3  # slower chords are standing or shuffling
+STILL_S, STILL_M = 0.5, 0.025  # hips and ankles that all move less than this far in this time are standing
 
+OTHER_SIDE = dict(zip(SIDES, SIDES[::-1], strict=True))
 _TRACED = ("pelvis", *(f"{side}_{part}" for side in SIDES for part in ("ankle", "heel", "toe")))
 
 
@@ -28,16 +29,34 @@ class Course:
     times: np.ndarray  # (n,) regular
     paths: dict[str, np.ndarray]  # point: (n, 3)
     forward: np.ndarray  # (n, 2) the unit direction of travel
+    facing: np.ndarray  # (n, 2) the unit direction in which the pelvis faces
     known: dict[str, np.ndarray]  # "pelvis", "<side>_ankle" or "<side>_toe": (n,) True where it can be measured
     leg_length: float
+    belt_velocity: np.ndarray
 
     @property
     def interval(self) -> float:
         return float(self.times[1] - self.times[0])
 
-    def reach(self, point: str) -> np.ndarray:
-        """(n,) how far a point is ahead of the hips, in leg lengths."""
-        return np.sum((self.paths[point] - self.paths["pelvis"])[:, :2] * self.forward, axis=1) / self.leg_length
+    @cached_property
+    def velocities(self) -> dict[str, np.ndarray]:
+        """point: (n, 3) in m/s."""
+        return dict(
+            zip(self.paths, np.gradient(np.array(list(self.paths.values())), self.interval, axis=1), strict=True)
+        )
+
+    @cached_property
+    def still(self) -> np.ndarray:
+        """(n,) True while the hips and both ankles stay where they are."""
+        lag = round(STILL_S / self.interval)
+        paths = np.array([self.paths[point][:, :2] for point in ("pelvis", "left_ankle", "right_ankle")])
+        windows = np.linalg.norm(paths[:, lag:] - paths[:, :-lag], axis=2).max(axis=0) < STILL_M
+        return np.convolve(windows, np.ones(lag + 1)) > 0 if len(windows) else np.zeros(len(self.times), bool)
+
+    def reach(self, point: str, rows: slice | list[int] = slice(None)) -> np.ndarray:
+        """(rows,) how far a point is ahead of the hips, in leg lengths."""
+        lead = (self.paths[point][rows] - self.paths["pelvis"][rows])[:, :2]
+        return np.sum(lead * self.forward[rows], axis=1) / self.leg_length
 
     def at(self, point: str, time: float | np.ndarray) -> np.ndarray:
         """(..., 3) a point's position at any time."""
@@ -45,6 +64,20 @@ class Course:
         row = np.minimum(place.astype(int), len(self.times) - 2)
         share = (place - row)[..., None]
         return (1 - share) * self.paths[point][row] + share * self.paths[point][row + 1]
+
+    def row(self, time: float) -> int:
+        """The row nearest to a time."""
+        return min(max(round((time - self.times[0]) / self.interval), 0), len(self.times) - 1)
+
+    def hip_speed(self, start: float, end: float) -> float:
+        """Along the straight line on the floor between two times, or as much of it as was recorded."""
+        first, last = self.row(start), self.row(end)
+        hips = self.paths["pelvis"]
+        return float(np.hypot(*(hips[last] - hips[first])[:2]) / (max(last - first, 1) * self.interval))
+
+    def is_backward(self, time: float) -> bool:
+        """Whether the walker travels against the way that they face."""
+        return bool(self.forward[self.row(time)] @ self.facing[self.row(time)] < 0)
 
     def rows(self, start: float, end: float) -> slice:
         return slice(*np.searchsorted(self.times, [start, end]))
@@ -73,12 +106,15 @@ def course_of(motion: Motion) -> Course:
     for side in SIDES:
         known[f"{side}_ankle"] = leg_measurable(motion, side)
         known[f"{side}_toe"] = known[f"{side}_ankle"] & measurable(motion, f"{side}_foot")
+    facing = motion.orientations[before, 0, :2, 0]
     return Course(
         times=times,
         paths=dict(zip(_TRACED, np.ascontiguousarray(fine.transpose(1, 0, 2)), strict=True)),
-        forward=_direction_of_travel(fine[:, 0, :2], motion.orientations[before, 0, :2, 0]),
+        forward=_direction_of_travel(fine[:, 0, :2], facing),
+        facing=_unit(facing),
         known={name: frames[before] & frames[before + 1] & bridged for name, frames in known.items()},
         leg_length=motion.leg_length,
+        belt_velocity=motion.belt_velocity,
     )
 
 
@@ -90,23 +126,13 @@ def over_ground(motion: Motion, points: np.ndarray) -> np.ndarray:
 def _direction_of_travel(hips: np.ndarray, facing: np.ndarray) -> np.ndarray:
     rows, half = np.arange(len(hips)), round(DIRECTION_CHORD_S * RATE_HZ / 2)
     first, last = np.maximum(rows - half, 0), np.minimum(rows + half, len(hips) - 1)
-    direction = (hips[last] - hips[first]) * RATE_HZ / (last - first)[:, None] + FACING_M_S * facing
-    return direction / np.maximum(np.linalg.norm(direction, axis=1, keepdims=True), 1e-9)
+    return _unit((hips[last] - hips[first]) * RATE_HZ / (last - first)[:, None] + FACING_M_S * facing)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
 def stretches(known: np.ndarray) -> list[slice]:
     """The unbroken runs of True."""
     return [slice(*edges) for edges in np.flatnonzero(np.diff(known, prepend=False, append=False)).reshape(-1, 2)]
-
-
-def travel_speed(course: Course) -> float | None:
-    """The speed along the hips' path on the floor, cut into half-second chords, over those faster than 0.3 m/s."""
-    distance = duration = 0.0
-    for rows in stretches(course.known["pelvis"]):
-        first, last = course.times[rows][[0, -1]]
-        # Equal chords that fill the stretch, so that every moment counts once.
-        ends, chord_s = np.linspace(first, last, max(1, round((last - first) / SPEED_CHORD_S)) + 1, retstep=True)
-        chords = np.linalg.norm(np.diff(course.at("pelvis", ends)[:, :2], axis=0), axis=1)
-        moving = chords[chords > SLOWEST_M_S * chord_s]
-        distance, duration = distance + moving.sum(), duration + len(moving) * chord_s
-    return float(distance / duration) if duration else None

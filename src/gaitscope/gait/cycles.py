@@ -9,8 +9,8 @@ from gaitscope.body_model import Motion
 from gaitscope.gait.course import Course, course_of
 from gaitscope.gait.events import Step, find_steps
 
-LONGEST_STEP_S = 2.0  # a longer wait between two steps is a pause
-PAUSE_S, PAUSE_M = 0.3, 0.02  # and so are hips that move less than this far in this time
+MAX_STEP_S = 2.5  # a longer wait between two steps is a pause
+MAX_DOUBLE_SUPPORT_S = 1.2  # and so is a longer time on both feet; a very slow shuffle takes half of this
 TOE_OFF_PHASE = {False: 0.62, True: 0.35}  # the usual share of a cycle, walking and running
 
 
@@ -45,18 +45,18 @@ def find_bouts(motion: Motion) -> list[Bout]:
 def bouts_of(course: Course, steps: list[Step]) -> list[Bout]:
     groups = [[step] for step in steps[:1]]
     for previous, step in pairwise(steps):
-        if step.side == previous.side or _interrupted(course, previous.middle, step.middle):
+        if step.side == previous.side or _interrupted(course, previous, step):
             groups.append([])
         groups[-1].append(step)
     return [bout for group in groups if (bout := _bout(course, group))]
 
 
-def _interrupted(course: Course, start: float, end: float) -> bool:
-    rows, lag = course.rows(start, end), round(PAUSE_S / course.interval)
-    hips = course.paths["pelvis"][rows, :2]
-    paused = (np.linalg.norm(hips[lag:] - hips[:-lag], axis=1) < PAUSE_M).any()
+def _interrupted(course: Course, previous: Step, step: Step) -> bool:
+    rows = course.rows(previous.middle, step.middle)
     lost = not (course.known["left_ankle"][rows] | course.known["right_ankle"][rows]).all()
-    return bool(paused or lost or end - start > LONGEST_STEP_S)
+    on_both_feet = 0 if previous.strike is None or step.toe_off is None else step.toe_off - previous.strike
+    waited = on_both_feet > MAX_DOUBLE_SUPPORT_S or step.middle - previous.middle > MAX_STEP_S
+    return bool(lost or waited or course.still[rows].any())
 
 
 def _bout(course: Course, steps: list[Step]) -> Bout | None:
@@ -96,8 +96,9 @@ def _by_stride(times: np.ndarray, phases: np.ndarray) -> tuple[np.ndarray, np.nd
     left = phases % 1 == 0
     if left.sum() > 1:
         return times[left], phases[left]
-    right_times = times[~left]
-    return right_times, phases[left] + (right_times - times[left]) / np.ptp(right_times)
+    # The right strikes give the pace, and a left one, if there is any, says where the cycle starts.
+    shift = np.sum(phases[left] - np.interp(times[left], times[~left], phases[~left]))
+    return times[~left], phases[~left] + shift
 
 
 def _extend(course: Course, knot: float, period: float) -> float:

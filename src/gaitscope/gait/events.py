@@ -1,13 +1,18 @@
-"""Heel strikes and toe-offs, timed from the swings."""
+"""Heel strikes and toe-offs, timed from the swings alike for every sensor.
+
+`timing` then sharpens them where the feet were measured well, and `contacts` puts a lab's own in their place.
+"""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from gaitscope.body_model.skeleton import SIDES
 from gaitscope.gait.activity import is_running
 from gaitscope.gait.course import Course
 from gaitscope.gait.swings import Swing, find_swings, vertex_time
+
+EventSource = Literal["file", "plates", "detected"]
 
 WALK_STRIKE_LAG_S = 0.040  # the heel lands this long after the ankle is furthest ahead, by force plates
 TOE_SEARCH_S = 0.15  # the toe is furthest behind within this time of the ankle
@@ -27,11 +32,13 @@ class Step:
     strike: float | None
     middle: float
     running: bool
+    toe_off_source: EventSource = "detected"
+    strike_source: EventSource = "detected"
 
 
 def find_steps(course: Course) -> list[Step]:
     """Both feet's steps, in the order of time."""
-    swings = sorted((swing for side in SIDES for swing in find_swings(course, side)), key=lambda swing: swing.middle)
+    swings = find_swings(course)
     running = is_running(course, swings)
     runs = [swing for swing, runs in zip(swings, running, strict=True) if runs]
     # One lag for the whole run: the height of a foot is too noisy in video to time each contact by it.
@@ -61,7 +68,7 @@ def _toe_furthest_behind(course: Course, side: str, ankle_rearmost: float) -> fl
     rows = course.rows(ankle_rearmost - TOE_SEARCH_S, ankle_rearmost + TOE_SEARCH_S)
     if not course.known[f"{side}_toe"][rows].all():
         return ankle_rearmost
-    behind = np.sum((course.paths["pelvis"][rows] - course.paths[f"{side}_toe"][rows])[:, :2] * course.forward[rows], 1)
+    behind = -course.reach(f"{side}_toe", rows)
     row = int(np.argmax(behind))
     return vertex_time(course.times[rows], behind, row) if 0 < row < len(behind) - 1 else ankle_rearmost
 

@@ -5,14 +5,25 @@ angle, so they hold for markers and for slow, noisy video alike. Contacts are th
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from gaitscope.gait.course import Course, stretches
+from gaitscope.body_model.skeleton import SIDES
+from gaitscope.gait.course import OTHER_SIDE, Course, stretches
 
-SMALLEST_SWING = 0.12  # leg lengths that the reach must change by; less is sway or noise
-EDGE_RETURN = 0.001  # leg lengths that it must come back by, where the recording ends just after a turning point
-SLOWEST_SWING = 0.5  # leg lengths a second at the ankle's fastest; less is the hips moving over a standing foot
+
+class Size(NamedTuple):
+    reach: float  # leg lengths that the reach changes by
+    speed: float  # leg lengths a second at the ankle's fastest
+
+
+CLEAR = Size(0.12, 0.5)  # less may be noise, or the hips swaying over a standing foot
+SHUFFLE = Size(0.035, 0.25)  # believed only while the feet take turns
+SHUFFLE_ADVANCE = 0.05  # leg lengths over the floor
+LANDING_LEAD = 0.6  # of a foot's greatest lead over the other, at least, when it lands
+SHUFFLE_STEP_S = 1.2  # the longest wait for the other foot's turn
+EDGE_RETURN = 0.001  # leg lengths that the reach must come back by, where the recording ends just after a turning point
 BRAKING_S = 0.06  # the reach is a parabola for about this long after its peak
 RESTING_SHARE = 0.08  # of that fastest speed, below which the foot has not yet left, or has already arrived
 
@@ -27,17 +38,65 @@ class Swing:
     middle: float  # when the foot gains on the hips fastest, or as near to that as was recorded
 
 
-def find_swings(course: Course, side: str) -> list[Swing]:
+def find_swings(course: Course) -> list[Swing]:
+    """Both feet's swings, in the order of time."""
+    clear: list[Swing] = []
+    shuffles: list[Swing] = []
+    for side in SIDES:
+        own = [each for each in _swings_of(course, side, CLEAR) if _is_clear(course, each)]
+        taken = np.zeros(len(course.times), bool)
+        for swing in own:
+            taken[_rows(course, swing)] = True
+        small = (each for each in _swings_of(course, side, SHUFFLE) if not taken[_rows(course, each)].any())
+        clear, shuffles = clear + own, shuffles + [each for each in small if _advances(course, each)]
+    swings = sorted(clear + shuffles, key=lambda swing: swing.middle)
+
+    def alternates(index: int) -> bool:
+        own, neighbours = swings[index], swings[max(index - 1, 0) : index] + swings[index + 1 : index + 2]
+        return {each.side for each in neighbours if abs(each.middle - own.middle) < SHUFFLE_STEP_S} == {
+            OTHER_SIDE[own.side]
+        }
+
+    return [swing for index, swing in enumerate(swings) if swing not in shuffles or alternates(index)]
+
+
+def _rows(course: Course, swing: Swing) -> slice:
+    start, end = (swing.middle if time is None else time for time in (swing.rearmost, swing.foremost))
+    return slice(course.row(start), course.row(end) + 1)
+
+
+def _is_clear(course: Course, swing: Swing) -> bool:
+    if swing.foremost is None:
+        return True
+    if swing.rearmost is not None:
+        return bool(np.ptp(course.reach(f"{swing.side}_ankle", _rows(course, swing))) >= CLEAR.reach)
+    # A foot that lands as its data begin leads about as far as it does later. One that does not only wobbled there.
+    row, other = course.row(swing.foremost), OTHER_SIDE[swing.side]
+    rows = slice(row, course.row(swing.foremost + 2 * SHUFFLE_STEP_S) + 1)
+    lead = course.reach(f"{swing.side}_ankle", rows)
+    if course.known[f"{other}_ankle"][row]:
+        lead = lead - course.reach(f"{other}_ankle", rows)
+    return bool(lead[0] > LANDING_LEAD * lead.max())
+
+
+def _advances(course: Course, swing: Swing) -> bool:
+    """Whether the foot is seen to leave, and stays where the swing took it. A marker that jumped comes back."""
+    before, after = course.at(f"{swing.side}_ankle", swing.middle + np.array([-1, 1]) * SHUFFLE_STEP_S / 4)[:, :2]
+    advance = (after - before) @ course.forward[course.row(swing.middle)] / course.leg_length
+    return swing.rearmost is not None and bool(advance > SHUFFLE_ADVANCE)
+
+
+def _swings_of(course: Course, side: str, smallest: Size) -> list[Swing]:
     reach = course.reach(f"{side}_ankle")
-    speed = np.linalg.norm(np.gradient(course.paths[f"{side}_ankle"][:, :2], course.interval, axis=0), axis=1)
+    speed = np.linalg.norm(course.velocities[f"{side}_ankle"][:, :2], axis=1) / course.leg_length
     swings = []
     for rows in stretches(course.known[f"{side}_ankle"]):
-        swings += _swings_in(side, course.times[rows], reach[rows], speed[rows] / course.leg_length)
+        swings += _swings_in(side, course.times[rows], reach[rows], speed[rows], smallest)
     return swings
 
 
-def _swings_in(side: str, times: np.ndarray, reach: np.ndarray, speed: np.ndarray) -> list[Swing]:
-    turns = _turning_points(reach)
+def _swings_in(side: str, times: np.ndarray, reach: np.ndarray, speed: np.ndarray, smallest: Size) -> list[Swing]:
+    turns = _turning_points(reach, smallest.reach)
     if not turns:
         return []
     # The first and last turning points may be the end or the start of a swing whose other half was not recorded.
@@ -48,7 +107,7 @@ def _swings_in(side: str, times: np.ndarray, reach: np.ndarray, speed: np.ndarra
     swings = []
     for rear, front in zip(turns[::2], turns[1::2], strict=True):
         fastest = speed[rear : front + 1].max()
-        if reach[front] - reach[rear] < EDGE_RETURN or fastest < SLOWEST_SWING:
+        if reach[front] - reach[rear] < EDGE_RETURN or fastest < smallest.speed:
             if rear == turns[0] and (foremost := _foremost_at_start(times, reach, speed)) is not None:
                 swings.append(Swing(side, None, foremost, float(times[0])))
             continue
@@ -71,7 +130,7 @@ def _swings_in(side: str, times: np.ndarray, reach: np.ndarray, speed: np.ndarra
 def _foremost_at_start(times: np.ndarray, reach: np.ndarray, speed: np.ndarray) -> float | None:
     """Labs crop trials to just before a heel strike. The foot is then still braking, and the reach tells since when."""
     rows = times < times[0] + BRAKING_S
-    if speed[0] < SLOWEST_SWING / 2 or rows.sum() < 4:
+    if speed[0] < CLEAR.speed / 2 or rows.sum() < 4:
         return None
     bend, slope, _ = np.polyfit(times[rows] - times[0], reach[rows], 2)
     if abs(slope) >= -2 * bend * BRAKING_S:
@@ -80,8 +139,8 @@ def _foremost_at_start(times: np.ndarray, reach: np.ndarray, speed: np.ndarray) 
     return float(times[0] + max(-slope / (2 * bend), -BRAKING_S / 3))
 
 
-def _turning_points(values: np.ndarray) -> list[int]:
-    """Alternating minima and maxima, each at least SMALLEST_SWING from the next; none, or two or more."""
+def _turning_points(values: np.ndarray, smallest: float) -> list[int]:
+    """Alternating minima and maxima, each at least `smallest` from the next; none, or two or more."""
     slope = np.sign(np.diff(values))
     candidates = [0, *(np.flatnonzero(slope[1:] != slope[:-1]) + 1).tolist(), len(values) - 1]
     turns: list[int] = []
@@ -89,13 +148,13 @@ def _turning_points(values: np.ndarray) -> list[int]:
     for row in candidates:
         if not turns:
             low, high = min(low, row, key=values.__getitem__), max(high, row, key=values.__getitem__)
-            if values[high] - values[low] >= SMALLEST_SWING:
+            if values[high] - values[low] >= smallest:
                 turns = sorted([low, high])
             continue
         onward = (values[row] - values[turns[-1]]) * np.sign(values[turns[-1]] - values[turns[-2]])
         if onward > 0:
             turns[-1] = row
-        elif -onward >= SMALLEST_SWING:
+        elif -onward >= smallest:
             turns.append(row)
     return turns
 

@@ -22,3 +22,9 @@ def measurable(motion: Motion, *segments: str) -> np.ndarray:
 
 def leg_measurable(motion: Motion, side: str) -> np.ndarray:
     return measurable(motion, f"{side}_thigh", f"{side}_shank")
+
+
+def filled(motion: Motion, *segments: str) -> np.ndarray:
+    """(frames,) True where a tracker's motion model stood in for one of these segments."""
+    unseen = (motion.confidence[:, [SEGMENTS.index(segment) for segment in segments]] == 0).any(axis=1)
+    return np.asarray(unseen & measurable(motion, *segments))

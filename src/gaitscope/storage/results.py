@@ -12,6 +12,7 @@ from gaitscope.body_model import Motion
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike, read_bytes
 from gaitscope.gait import GaitReport, analyze
+from gaitscope.gait.display import gait_phrase
 from gaitscope.storage.codec import MAX_UNPACKED_MB, DamagedError, from_npz, to_npz
 from gaitscope.storage.staging import discard_stages, stages, staging, write_durably
 from gaitscope.storage.tables import angles_csv, gait_figures, joints_csv, json_text, strides_csv
@@ -34,8 +35,10 @@ class Origin:
     fingerprint: str | None = None  # of everything that decides the result: those files, the options, the version
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
+    """A result folder, read. It goes wherever its `motion` does."""
+
     folder: Path
     motion: Motion  # a TrackedMotion where it came from a capture
     figures: dict[str, Any]  # gait.json, as it was written
@@ -45,6 +48,12 @@ class Result:
     def gait(self) -> GaitReport:
         """The whole gait report, measured from `motion`."""
         return analyze(self.motion)
+
+    def __repr__(self) -> str:
+        return f"<Result {self.folder}: {gait_phrase(self.figures)}>"
+
+    def _repr_html_(self) -> str:
+        return self.gait._repr_html_()
 
 
 def is_result(folder: Path) -> bool:
@@ -87,13 +96,13 @@ def check_replaceable(folder: Path, origin: Origin, force: bool) -> None:
     if not any(new and new == was for new, was in [(origin.input, old.input), (origin.source_hash, old.source_hash)]):
         raise InputError(
             f"{folder}: holds the result of another input ({old.input or 'made in Python'}). "
-            "Choose another folder, or replace it with --force."
+            "Choose another folder, or replace it with force=True."
         )
 
 
 def write_result(
     folder: PathLike,
-    motion: Motion,
+    motion: Motion | Result,
     gait: GaitReport | None = None,
     *,
     origin: Origin = Origin(),
@@ -101,9 +110,12 @@ def write_result(
 ) -> Result:
     """Write a result folder, whole or not at all. Another input's result is replaced only with `force`.
 
-    `gait` is measured here unless it is given; that of `gaitscope.analyze` adds the style's keys to gait.json.
+    `gait` is measured here unless it is given; that of `gaitscope.analyze` adds the style's keys to gait.json. If it
+    covers a part of the motion, or ignores its stored events, the motion is stored likewise and reads back the same.
     """
+    motion = motion.motion if isinstance(motion, Result) else motion
     folder, gait = Path(folder), gait or analyze(motion)
+    motion = gait.selection.apply(motion)
     check_replaceable(folder, origin, force)
     figures = gait_figures(motion, gait)
     texts = {
@@ -166,4 +178,4 @@ def _read_json(path: Path) -> dict[str, Any]:
 
 
 def _damaged(path: Path, cause: object) -> InputError:
-    return InputError(f"{path}: is damaged ({cause}). Copy the result again, or make it again with --force.")
+    return InputError(f"{path}: is damaged ({cause}). Copy the result again, or make it again.")

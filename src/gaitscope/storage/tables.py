@@ -13,10 +13,11 @@ import numpy as np
 from gaitscope.body_model import Motion
 from gaitscope.body_model.skeleton import POINT_SEGMENTS, POINTS
 from gaitscope.gait import GaitReport, Stride
-from gaitscope.gait.visibility import MOCAP_SENSORS
+from gaitscope.gait.angles import ANGLE_SEGMENTS
+from gaitscope.gait.visibility import MOCAP_SENSORS, filled
 
 _DECIMALS = 6  # a microsecond, or a thousandth of a millimetre
-_TABLED = ("strides", "angles", "curves")
+_NOT_FIGURES = ("strides", "angles", "curves", "selection")
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -24,19 +25,22 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def joints_csv(motion: Motion) -> str:
     """Points in the source's frame. A tracked walk's hidden frames are marked; what mocap did not see is empty."""
     points = motion.source_points
-    filled = motion.confidence.max(axis=1) == 0
+    hidden = motion.confidence.max(axis=1) == 0
     if motion.sensor in MOCAP_SENSORS:
         points = np.where(motion.confidence[:, POINT_SEGMENTS, None] > 0, points, np.nan)
-        filled[:] = False
+        hidden[:] = False
     names = [f"{point}_{axis}" for point in POINTS for axis in "xyz"]
     columns = dict(zip(names, points.reshape(len(motion), -1).T, strict=True))
     return _per_frame_csv(
-        motion, {name: (values, "%.5f") for name, values in columns.items()} | {"filled": (filled, "%d")}
+        motion, {name: (values, "%.5f") for name, values in columns.items()} | {"filled": (hidden, "%d")}
     )
 
 
 def angles_csv(motion: Motion, gait: GaitReport) -> str:
-    return _per_frame_csv(motion, {name: (np.degrees(values), "%.2f") for name, values in gait.angles.items()})
+    """Degrees, and then for each angle whether a tracker's motion model stood in for a segment that it is read from."""
+    columns = {name: (np.degrees(values), "%.2f") for name, values in gait.angles.items()}
+    marks = {f"{name}_filled": (filled(motion, *ANGLE_SEGMENTS[name]), "%d") for name in gait.angles}
+    return _per_frame_csv(motion, columns | marks)
 
 
 def strides_csv(gait: GaitReport) -> str:
@@ -44,9 +48,10 @@ def strides_csv(gait: GaitReport) -> str:
 
 
 def gait_figures(motion: Motion, gait: GaitReport) -> dict[str, Any]:
-    """gait.json's keys: the report without its tables, the sensor, and a tracked walk's quality."""
-    figures = {field.name: getattr(gait, field.name) for field in fields(gait) if field.name not in _TABLED}
-    return plain(figures | {"sensor": motion.sensor, "quality": getattr(motion, "quality", None)})
+    """gait.json's keys: the report without its tables, the sensor, and what a tracker knows of its fit."""
+    figures = {field.name: getattr(gait, field.name) for field in fields(gait) if field.name not in _NOT_FIGURES}
+    tracked = {name: getattr(motion, name, None) for name in ("stature_m", "uncertainty", "quality")}
+    return plain(figures | {"sensor": motion.sensor} | tracked)
 
 
 def json_text(content: Mapping[str, Any]) -> str:
