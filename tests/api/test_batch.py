@@ -45,7 +45,7 @@ def test_threads_really_run_side_by_side():
 
 def test_a_worker_process_that_dies_is_explained():
     tasks = [(Path(name), lambda _: os._exit(9)) for name in "ab"]
-    with pytest.raises(InputError, match="--jobs"):
+    with pytest.raises(InputError, match="one job at a time"):
         list(run_tasks(tasks, jobs=2, processes=True))
 
 

@@ -104,3 +104,23 @@ def test_options_reach_the_tracker(tracked, run, study):
     rig, names = [study / "l.yaml", study / "r.yaml"], {"cam0": "left"}
     expected = {"rig": rig, "camera_names": names, "fps": 15, "masks": study / "m", "tracker": "paper"}
     assert tracked == [("a", expected | {"without": ["feet"]})]
+
+
+def test_a_list_gives_each_capture_its_height_and_a_folder_its_captures(tracked, run):
+    Path("list.csv").write_text("path,person,condition,height_m\na,ana,before,1.66\nb,ana,after,\n")
+    assert run("track list.csv -o out -j 1").status == 0
+    assert tracked == [("a", {"height": 1.66}), ("b", {})]
+    assert Path("out/study.csv").read_text("utf-8").count("ana") == 2
+    assert run("track . -o again -j 1").status == 0
+    assert set(summary("again")) == {"a", "b"}
+
+
+def test_an_unchanged_result_keeps_its_page(tracked, run):
+    assert run("track a -o out --report").status == 0
+    page = Path("out/a/report.html")
+    page.write_text(edited := page.read_text("utf-8").replace("</main>", "<p>no video</p></main>"), "utf-8")
+    assert "(unchanged)" in run("track a -o out --report").out
+    assert page.read_text("utf-8") == edited
+    page.unlink()
+    run("track a -o out --report")
+    assert page.exists()

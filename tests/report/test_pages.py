@@ -10,8 +10,10 @@ from playwright.sync_api import expect, sync_playwright
 
 import gaitscope
 from gaitscope.api.reading import source_hash
+from gaitscope.gait.pooling import pool_trials
 from gaitscope.report.player import player_data
 from gaitscope.report.population import population_bands
+from gaitscope.report.study import study_page
 from gaitscope.simulation.scenes import Scene, render
 from gaitscope.simulation.walkers import make_person, walk
 from gaitscope.storage.results import Origin
@@ -88,9 +90,67 @@ def test_the_page_gives_the_figures_and_keeps_text_as_text(visit, report, result
     assert page.title() == "walk-1 · gaitscope"
     speed = gaitscope.read_result(result).figures["speed_m_s"]
     expect(page.locator(".headlines")).to_contain_text(f"Identified as{WALKER} Speed{speed:.2f} m/s")
-    expect(page.locator("#curves img")).to_have_count(6)
+    expect(page.locator("#curves img")).to_have_count(11)
     expect(page.locator("#people img")).to_have_count(3)
     expect(page.locator("#quality")).to_contain_text("a passer-by was <ignored>")
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def printed_pages(page):
+    return len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True)))
+
+
+def test_a_walk_prints_as_two_pages_with_both_sides_and_the_bands_key(visit, tmp_path, report, motion, tracked):
+    troubled = replace(tracked, quality=replace(tracked.quality, notes=("a long note on the fit " * 8,) * 3))
+    others = [gaitscope.write_report(each, tmp_path / f"{len(each)}.html", video=False) for each in (motion, troubled)]
+    for path in (report, *others):
+        page = visit(path)
+        assert printed_pages(page) == 2
+        page.emulate_media(media="print")
+        expect(page.locator("#player")).to_be_hidden()
+        expect(page.locator("#measures")).to_contain_text("BothLeftRight")
+        assert page.evaluate("parseFloat(getComputedStyle(document.querySelector('.key.band')).borderTopWidth)") > 5
+
+
+def test_on_a_phone_the_slider_is_wide_and_no_word_is_broken(visit, report):
+    page = visit(report)
+    page.set_viewport_size({"width": 320, "height": 640})
+    page.click("summary")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    assert page.locator("#frame").bounding_box()["width"] > 250
+    assert page.locator("#strides tr").nth(1).bounding_box()["height"] < 35
+
+
+def test_each_side_the_uncertainty_and_what_was_filled_are_shown(visit, tmp_path, tracked, monkeypatch):
+    monkeypatch.setattr(type(tracked), "stature_m", 1.74, raising=False)
+    hidden = replace(tracked, confidence=tracked.confidence * (np.arange(len(tracked)) % 5 > 0)[:, None])
+    object.__setattr__(hidden, "uncertainty", {"speed_m_s": 0.02, "stride_length_m": None, "knee_flexion_deg": 2.7})
+    page, gait = visit(gaitscope.write_report(hidden, tmp_path / "a.html", video=False)), gaitscope.analyze(hidden)
+    expect(page.locator(".headlines")).to_contain_text(f"{gait.speed_m_s:.2f} ± 0.02 m/s")
+    expect(page.locator(".headlines")).to_contain_text("Fitted stature1.74 m")
+    expect(page.locator("#curves")).to_contain_text(re.compile(r"Knee flexion ± 2\.7° filled L [12]\d%, R [12]\d%"))
+    stance = page.locator("#measures tr", has_text="Stance %").locator("td")
+    expect(stance).to_contain_text([f"{each.stance_percent:.1f}" for each in (gait, gait.left, gait.right)])
+
+
+def test_a_studys_page_gives_each_persons_change_and_fits_a_phone(visit, tmp_path):
+    speeds = {
+        (WALKER, "slow"): 1.0,
+        (WALKER, "brisk"): 1.4,
+        ("bo", "brisk"): 1.5,
+        ("bo", "slow"): 1.3,
+        ("cy", "brisk"): 1.2,
+    }
+    pools = [
+        pool_trials(*cell, [gaitscope.analyze(walk(make_person(1), speed=speed, fps=30))])
+        for cell, speed in speeds.items()
+    ]
+    (tmp_path / "study.html").write_text(study_page("trial", pools, None), "utf-8")
+    page = visit(tmp_path / "study.html")
+    expect(page.locator("#group tr", has_text="Speed").locator("td")).to_contain_text(["1.15", "1.37", "+0.30 (0.14)"])
+    expect(page.locator(".person h2")).to_have_text([WALKER, "bo", "cy"])
+    expect(page.locator(".person").first.locator("tr", has_text="Speed")).to_contain_text("+0.40")
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 

@@ -170,3 +170,13 @@ def test_a_failure_stays_in_the_summary_though_an_older_result_remains(tmp_path,
     write_summary(tmp_path, [Row(Path("/lab/b.c3d"), "b", "skipped", "stands")])
     rows = csv.DictReader((tmp_path / "summary.csv").read_text().splitlines())
     assert [(row["status"], row["speed_m_s"]) for row in rows] == [("failed", ""), ("skipped", "")]
+
+
+def test_angles_and_strides_that_the_motion_model_filled_are_marked(tmp_path, tracked):
+    write_result(tmp_path, tracked)
+    angles = table(tmp_path / "angles.csv")
+    assert angles["frame"][angles["left_knee_flexion_filled"] == 1].tolist() == [40, 41, 42]
+    assert np.isnan(angles["left_hip_rotation"]).all()
+    for stride in csv.DictReader((tmp_path / "strides.csv").read_text().splitlines()):
+        hidden = [float(stride["start_s"]) <= time < float(stride["end_s"]) for time in tracked.times[40:43]]
+        assert (float(stride["filled_percent"]) > 0) == any(hidden)

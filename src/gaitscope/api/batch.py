@@ -75,7 +75,9 @@ def explain(error: Exception) -> str:
     if isinstance(error, GaitscopeError):
         return str(error)
     if isinstance(error, MemoryError):
-        return "ran out of memory. Close other programs, lower --jobs, or cut the recording into shorter ones."
+        return (
+            "ran out of memory. Close other programs, run fewer jobs at a time, or cut the recording into shorter ones."
+        )
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename or 'a file'}: {error.strerror}. Check the path, its permissions and the free space."
     return f"unexpected {type(error).__name__}: {error}. Run `gaitscope --debug ...` and report what it prints."
@@ -141,7 +143,7 @@ def run_tasks(
         except Exception as error:  # `attempt` holds back the inputs' own errors, so this one is the workers'
             raise InputError(
                 f"the workers stopped ({brief(error)}). "
-                "They may have run out of memory, or lack this version of gaitscope. Run again, or with --jobs 1."
+                "They may have run out of memory, or lack this version of gaitscope. Run again, or one job at a time."
             ) from error
 
 
@@ -185,7 +187,7 @@ def _cluster(address: str) -> Iterator[None]:
         from distributed import Client
     except ImportError as error:
         raise InputError(
-            "--scheduler needs Dask. Install gaitscope with its extra: pip install '.[cluster]'"
+            "a scheduler needs Dask. Install gaitscope with its extra: pip install '.[cluster]'"
         ) from error
     from joblib import parallel_config
 

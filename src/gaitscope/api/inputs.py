@@ -6,6 +6,8 @@ from typing import Literal
 from gaitscope.errors import InputError, NotARecordingError
 from gaitscope.storage.lists import is_list
 from gaitscope.storage.results import FILES, is_result
+from gaitscope.storage.sheets import has_columns
+from gaitscope.storage.study import CONTROLS, STUDY_COLUMNS, STUDY_PAGE
 from gaitscope.storage.summary import SUMMARY, is_summary
 
 InputKind = Literal["mocap", "capture", "result", "camera"]
@@ -13,14 +15,14 @@ InputKind = Literal["mocap", "capture", "result", "camera"]
 # The sample's AVI mode stamps anything slower as 25 Hz, so the step asks for images.
 _ZED = (
     "a ZED recording, which only the ZED SDK reads. Export its frames with the SDK's sample, "
-    "`svo_export.py --mode 2 --input_svo_file FILE --output_path_dir FOLDER`, and give that folder with --fps. "
+    "`svo_export.py --mode 2 --input_svo_file FILE --output_path_dir FOLDER`, and give that folder and its fps. "
     "Those frames are rectified, so their rig comes from the SDK's `calibration_parameters`, not from SN*.conf. "
     "docs/vendor-files.md has the steps."
 )
 _REALSENSE = (
     "a RealSense or ROS recording, which is not read directly. With pyrealsense2, save each depth frame as a 16-bit "
-    "PNG in FOLDER/depth/ and the lens as FOLDER/rig.toml, and give that folder with --fps; docs/vendor-files.md has "
-    "the script. The PNGs of `rs-convert -p` and of the RealSense Viewer are colourised and hold no depth."
+    "PNG in FOLDER/depth/ and the lens as FOLDER/rig.toml, and give that folder and its fps; docs/vendor-files.md "
+    "has the script. The PNGs of `rs-convert -p` and of the RealSense Viewer are colourised and hold no depth."
 )
 _VENDOR_STEPS = {".svo": _ZED, ".svo2": _ZED, ".bag": _REALSENSE, ".db3": _REALSENSE}
 # What lies beside mocap files and is read with them.
@@ -32,6 +34,10 @@ def kind_of(path: Path) -> InputKind:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder. Check the path.")
     return _folder_kind(path) if path.is_dir() else _file_kind(path)
+
+
+def names_a_list(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt") and is_list(path)
 
 
 def _file_kind(path: Path) -> InputKind:
@@ -48,8 +54,12 @@ def _file_kind(path: Path) -> InputKind:
         raise InputError(f"{path}: one file of a result. Give its folder, {path.parent}.")
     if suffix == ".csv" and is_summary(path):
         raise NotARecordingError(f"{path}: a summary of results, not a recording.")
-    if suffix == ".csv" and is_list(path):
-        raise NotARecordingError(f"{path}: a list of recordings, which `build-db` and `evaluate` take.")
+    if suffix == ".csv" and any(has_columns(path, columns) for columns in STUDY_COLUMNS.values()):
+        raise NotARecordingError(f"{path}: a study's table, not a recording.")
+    if path.name == STUDY_PAGE:
+        raise NotARecordingError(f"{path}: a study's page, not a recording.")
+    if names_a_list(path):
+        raise NotARecordingError(f"{path}: a list of recordings, which is read only when it is given without any.")
     if suffix in SUFFIXES:
         return "mocap"
     from gaitscope.video.folders import IMAGE_SUFFIXES, VIDEO_SUFFIXES
@@ -83,6 +93,8 @@ def _folder_kind(folder: Path) -> InputKind:
         return "camera"
     from gaitscope.mocap import SUFFIXES
 
+    if folder.name == CONTROLS and (folder.parent / SUMMARY).exists():
+        raise NotARecordingError(f"{folder}: the results of a study's controls, not a recording.")
     if (folder / SUMMARY).exists():
         raise InputError(f"{folder}: holds several results. Give the folders inside it: {folder / '*'}")
     if suffixes := [entry.suffix for entry in entries if entry.suffix.lower() in SUFFIXES and entry.suffix != ".csv"]:

@@ -1,33 +1,34 @@
 """`write_report`, `export` and `view`."""
 
 import logging
-import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack, cast
+from typing import TYPE_CHECKING, Any
 
 from gaitscope.api.analysis import analyze
 from gaitscope.api.database import Database
-from gaitscope.api.reading import ReadOptions, about, is_capture_of, read_input
+from gaitscope.api.reading import about, is_capture_of
+from gaitscope.api.walks import Walk, chosen, load_motion, load_walk, path_of, refuse_options
 from gaitscope.body_model import Motion
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike, atomic_path
+from gaitscope.gait.selection import Events, Selection
 from gaitscope.motion_model import MotionModel, style_of
+from gaitscope.report import SIGNATURE
 from gaitscope.storage.database import DatabaseError, is_database
 from gaitscope.storage.names import absolute, printable
-from gaitscope.storage.results import is_result, read_origin
+from gaitscope.storage.results import REPORT, Result, is_result, read_origin
 
 if TYPE_CHECKING:
+    from gaitscope.gait.pooling import Group
     from gaitscope.recognition.ssp import CameraWalk
     from gaitscope.report.people import People
 
 log = logging.getLogger(__name__)
 
-REPORT = "report.html"
-
 
 def write_report(
-    source: "Motion | CameraWalk | Database | PathLike",
+    source: "Walk | CameraWalk | Database",
     output: PathLike | None = None,
     *,
     db: Database | PathLike | None = None,
@@ -35,32 +36,35 @@ def write_report(
     video: bool = True,
     capture: PathLike | None = None,
     force: bool = False,
-    **options: Unpack[ReadOptions],
+    start: float | None = None,
+    end: float | None = None,
+    events: Events = "auto",
+    **options: Any,
 ) -> Path:
     """Write one self-contained page on a result, a database or any other input, and return its path.
 
     It goes by default to `report.html` in a result's folder, and otherwise to `<name>-report.html` in the current one.
     With `db` it shows the walker among the enrolled people, who stay unnamed without `names`. `video=False` leaves out
     every picture of the walker; `capture` says where the video is, if it has moved. A file that is not one of these
-    pages is replaced only with `force`.
+    pages is replaced only with `force`. The other options are those of `analyze`.
     """
     from gaitscope.report import pages
 
-    path = (
-        source.path if isinstance(source, Database) else Path(source) if isinstance(source, str | os.PathLike) else None
-    )
+    path, selection = source.path if isinstance(source, Database) else path_of(source), Selection(start, end, events)
     title = printable(absolute(path).name) if path else "walk"
     default = path / REPORT if path and is_result(path) else Path(f"{Path(title).stem}-{REPORT}")
     output = Path(output or default)
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: a report is a web page. Give a name that ends in .html.")
-    _check_replaceable(output, force, lambda old: pages.SIGNATURE.encode() in old)
-    database = db if db is None or isinstance(db, Database) else Database.open(db)
-
+    check_page_replaceable(output, force)
     if path and is_database(path):
-        page = _database_page(title, source if isinstance(source, Database) else Database.open(path), names)
+        refuse_options(options | chosen(selection) | {"db": db, "capture": capture}, "a database's page")
+        page = _database_page(title, _opened(source if isinstance(source, Database) else path), names)
     else:
-        walk = read_input(path, **options) if path else cast("Motion | CameraWalk", source)
+        assert not isinstance(source, Database)
+        database, walk = None if db is None else _opened(db), load_walk(source, selection, options)
+        if not hasattr(walk, "capture"):
+            refuse_options({"capture": capture}, "a walk that was not tracked")
         notes: list[str] = []
         with about(path):
             people = _among(database, walk, names, notes) if database else None
@@ -69,28 +73,43 @@ def write_report(
                 page = pages.walk_page(title, walk, analyze(walk), folder, people, notes)
             else:
                 page = pages.camera_page(title, walk, people, notes, silhouettes=video)
-    with atomic_path(output) as scratch:
-        scratch.write_text(page, encoding="utf-8", errors="replace")
+    write_page(output, page)
     return output
 
 
+def write_result_page(result: Result, db: Database | None, controls: "Group | None") -> None:
+    """A batch's page on one of its results, in that result's folder."""
+    from gaitscope.report import pages
+
+    check_page_replaceable(result.folder / REPORT, force=False)
+    motion, notes = result.motion, list[str]()
+    people = _among(db, motion, False, notes) if db else None
+    folder = _video_folder(motion, result.folder, None, notes)
+    page = pages.walk_page(printable(result.folder.name), motion, analyze(motion), folder, people, notes, controls)
+    write_page(result.folder / REPORT, page)
+
+
 def export(
-    walk: Motion | PathLike,
+    walk: Walk,
     output: PathLike,
     *,
     frame: int | None = None,
     force: bool = False,
-    **options: Unpack[ReadOptions],
+    start: float | None = None,
+    end: float | None = None,
+    events: Events = "auto",
+    **options: Any,
 ) -> Path:
     """Write a walk as .bvh, .trc, .c3d, .mot or .ply, by the suffix. A different file is replaced only with `force`.
 
-    `frame` picks one frame, numbered as in joints.csv; its PLY also holds the body's surface.
+    `frame` picks one frame, numbered as in joints.csv; its PLY also holds the body's surface. The other options are
+    those of `analyze`.
     """
     from gaitscope.report.exports import encoder_for
 
     output = Path(output)
-    encode, motion = encoder_for(output), _motion(walk, options)
-    with about(None if isinstance(walk, Motion) else Path(walk)):
+    encode, motion = encoder_for(output), load_motion(walk, Selection(start, end, events), options)
+    with about(path_of(walk)):
         if frame is not None and frame not in motion.frames:
             raise InputError(f"there is no frame {frame}. Choose from {motion.frames[0]} to {motion.frames[-1]}.")
         content = encode(motion if frame is None else motion[motion.frames == frame])
@@ -100,18 +119,24 @@ def export(
     return output
 
 
-def view(walk: Motion | PathLike, **options: Unpack[ReadOptions]) -> None:
+def view(walk: Walk, *, start: float | None = None, end: float | None = None, **options: Any) -> None:
     """Play a walk in an Open3D window, until that is closed. Needs the extra `open3d`."""
     from gaitscope.report import viewer
 
-    viewer.show(_motion(walk, options), f"gaitscope ({viewer.KEYS})")
+    viewer.show(load_motion(walk, Selection(start, end), options), f"gaitscope ({viewer.KEYS})")
 
 
-def _motion(walk: Motion | PathLike, options: ReadOptions) -> Motion:
-    motion = walk if isinstance(walk, Motion) else read_input(walk, **options)
-    if not isinstance(motion, Motion):
-        raise InputError(f"{walk}: one camera gives no 3D motion. Give a result of `track` or `analyze`.")
-    return motion
+def check_page_replaceable(path: Path, force: bool) -> None:
+    _check_replaceable(path, force, lambda old: SIGNATURE.encode() in old)
+
+
+def write_page(path: Path, page: str) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _opened(db: Database | PathLike) -> Database:
+    return db if isinstance(db, Database) else Database.open(db)
 
 
 def _check_replaceable(path: Path, force: bool, is_ours: Callable[[bytes], bool], size: int = 1024) -> None:
@@ -121,7 +146,7 @@ def _check_replaceable(path: Path, force: bool, is_ours: Callable[[bytes], bool]
     if path.is_file() and not force:
         with path.open("rb") as file:
             if not is_ours(file.read(size)):
-                raise InputError(f"{path}: exists and holds something else. Choose another name, or use --force.")
+                raise InputError(f"{path}: exists and holds something else. Choose another name, or use force=True.")
 
 
 def _database_page(title: str, database: Database, names: bool) -> str:
@@ -159,10 +184,10 @@ def _video_folder(motion: Motion, path: Path | None, given: PathLike | None, not
     if folder is None:
         return None
     tracked = read_origin(path).source_hash if path and is_result(path) else None
-    if folder.is_dir() and (tracked is None or is_capture_of(folder, tracked)):
+    if folder.exists() and (tracked is None or is_capture_of(folder, tracked)):
         return folder
     if given:
-        raise InputError(f"{folder}: not the capture that was tracked. Give that one, or use --no-video.")
-    log.warning("%s has moved or changed, so the report has no video. Give its new place with --capture.", folder)
+        raise InputError(f"{folder}: not the capture that was tracked. Give that one, or use video=False.")
+    log.warning("%s has moved or changed, so the report has no video. Its new place is the option `capture`.", folder)
     notes.append("The video is left out: the capture had moved or changed when this page was made.")
     return None

@@ -1,24 +1,29 @@
-"""`track_all` and `analyze_all`: many inputs into result folders and one summary."""
+"""`track_all` and `analyze_all`: many inputs into result folders, one summary and, from a list, a study."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from gaitscope.api.analysis import analyze
-from gaitscope.api.batch import Outcome, Progress, Task, attempt, brief, distinct, naming, run_tasks, worth_processes
+from gaitscope.api.batch import Outcome, Progress, Task, attempt, brief, naming, run_tasks, worth_processes
 from gaitscope.api.inputs import InputKind, kind_of
+from gaitscope.api.listing import Trial, gather, is_study, listed
+from gaitscope.api.pooling import check_tables, pool_controls, pool_study
 from gaitscope.api.reading import CaptureOptions, MocapOptions, check_options, fingerprint, options_for, source_hash
+from gaitscope.api.walks import OptionError, chosen
 from gaitscope.body_model import Motion
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike
+from gaitscope.gait.selection import Events, Selection
 from gaitscope.motion_model import MotionModel
 from gaitscope.storage.names import absolute, result_names
 from gaitscope.storage.results import (
     FILES,
+    REPORT,
     Origin,
     Result,
     check_replaceable,
@@ -27,20 +32,24 @@ from gaitscope.storage.results import (
     read_result,
     write_result,
 )
-from gaitscope.storage.summary import SUMMARY, Row, is_summary, write_summary
+from gaitscope.storage.sheets import check_not_open
+from gaitscope.storage.study import CONTROLS
+from gaitscope.storage.summary import Row, write_summary
 
 if TYPE_CHECKING:
     from gaitscope.api.database import Database
+    from gaitscope.gait.pooling import Group
     from gaitscope.tracker.tracking import Tracking
 
-MOST_IN_A_BATCH = 1024  # more than the largest GPU holds
+MAX_BATCH = 1024  # more than the largest GPU holds
 _OTHER_KINDS = {
     "mocap": "a mocap file, which needs no tracking. Use `gaitscope analyze`.",
     "capture": "a capture, which must be tracked. Use `gaitscope track`.",
     "result": "a result already. `identify`, `report` and `export` take it.",
-    "camera": "one camera's pictures. 3D needs the folder of a capture: two cameras or a depth stream, and their rig. "
-    "`gaitscope identify` takes a single camera.",
+    "camera": "one camera's pictures, which `gaitscope track` takes with the walker's stature in metres as height=... "
+    "or in a list's column height_m. `gaitscope identify` needs none.",
 }
+_PERSONAL_OPTIONS = ("start", "end", "static", "height", "walker", "masks")  # which the controls do not share
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ class Written:
     """Where an input's result lies, and its gait.json. `read_result(folder)` gives the rest."""
 
     folder: Path
-    figures: dict[str, Any]
+    figures: dict[str, Any] = field(repr=False)
     unchanged: bool = False  # an earlier run had finished it
 
 
@@ -62,7 +71,7 @@ class _Halfway:
 
 
 _Stage = Written | _Halfway
-_Run = Callable[[list[Task[Any]]], Iterator[Outcome[Any]]]
+_Runner = Callable[[list[Task[Any]]], Iterator[Outcome[Any]]]
 
 
 def track_all(
@@ -71,6 +80,7 @@ def track_all(
     *,
     db: "Database | PathLike | None" = None,
     report: bool = False,
+    controls: PathLike | None = None,
     force: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -82,12 +92,14 @@ def track_all(
 
     A finished capture whose files and options are unchanged is not tracked again, unless `force` is set.
     `db` extends the motion model with a lab's cycles. `scheduler` is the address of a Dask cluster.
+    A folder of captures or a list stands for its captures, and `controls` is as in `analyze_all`.
     `batch` fits that many captures at once on JAX's device, which is for a GPU.
     """
-    if batch is not None and not 1 <= batch <= MOST_IN_A_BATCH:
-        raise InputError(f"A batch of {batch} captures is not between 1 and {MOST_IN_A_BATCH}. Check --batch.")
+    if batch is not None and not 1 <= batch <= MAX_BATCH:
+        raise InputError(f"A batch of {batch} captures is not between 1 and {MAX_BATCH}. Choose another size.")
     check_options(options, CaptureOptions)
-    return _Study.begin("capture", out, db, report, force).run(captures, options, jobs, scheduler, progress, batch)
+    run = _Run.begin("capture", out, db, report, force, partial(run_tasks, jobs=jobs, scheduler=scheduler), batch)
+    return _study(run, captures, controls, options, progress)
 
 
 def analyze_all(
@@ -96,19 +108,73 @@ def analyze_all(
     *,
     db: "Database | PathLike | None" = None,
     report: bool = False,
+    controls: PathLike | None = None,
     force: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    events: Events = "auto",
     **options: Unpack[MocapOptions],
 ) -> list[Outcome[Written]]:
-    """The same result folders and summary as `track_all`, from mocap files."""
+    """The same result folders and summary as `track_all`, from mocap files, folders of them or lists.
+
+    A list with a `condition` column is a study: `out` then also holds study.csv, curves.csv and, with `report`,
+    study.html. `controls` is a list of the laboratory's own controls, against whom the pages are drawn.
+    `start`, `end` and `events` are those of `analyze`.
+    """
     check_options(options, MocapOptions)
-    return _Study.begin("mocap", out, db, report, force).run(files, options, jobs, scheduler, progress)
+    run = _Run.begin("mocap", out, db, report, force, partial(run_tasks, jobs=jobs, scheduler=scheduler))
+    return _study(run, files, controls, dict(options) | chosen(Selection(start, end, events)), progress)
+
+
+def _study(
+    run: "_Run",
+    inputs: Iterable[PathLike],
+    controls: PathLike | None,
+    options: Mapping[str, Any],
+    progress: Progress | None,
+) -> list[Outcome[Written]]:
+    """The controls, the inputs, and then what pools them. The controls' outcomes come last."""
+    trials, reference = gather(inputs, run.kind), listed([Path(controls)]) if controls else []
+    pooled = is_study(trial.entry for trial in trials) or bool(reference and any(trial.entry for trial in trials))
+    if reference and not (pooled or run.report):
+        raise OptionError("controls=... has no effect without a list of people or report=True. Give either.")
+    for folder, has_study in [(run.out, pooled), *([(run.out / CONTROLS, True)] if reference else [])]:
+        check_tables(folder, has_study, run.force)
+    stored = [trial for trial in reference if is_result(trial.path)]
+    total = len(trials) + len(reference) - len(stored)
+
+    def announce(outcome: Outcome[Written]) -> None:
+        if progress:
+            progress(outcome, total)
+
+    of_controls = []
+    if reference:
+        shared = {name: value for name, value in options.items() if name not in _PERSONAL_OPTIONS}
+        for kind in ("mocap", "capture"):  # a tracked study may have controls from markers
+            own = [each for each in reference if each not in stored and (_kind(each) == "mocap") == (kind == "mocap")]
+            side_run = replace(run, kind=kind, out=run.out / CONTROLS, report=False, batch=None)
+            of_controls += side_run.run(own, shared if kind == run.kind else {}, announce) if own else []
+        folders = _folders(of_controls) | {trial.path: trial.path for trial in stored}
+        run = replace(run, controls=pool_controls(run.out / CONTROLS, reference, folders))
+    outcomes = run.run(trials, options, announce)
+    if pooled:
+        pool_study(run.out, trials, _folders(outcomes), run.controls, page=run.report)
+    return outcomes + of_controls
+
+
+def _kind(trial: Trial) -> InputKind | None:
+    return attempt(trial.path, kind_of).value
+
+
+def _folders(outcomes: Iterable[Outcome[Written]]) -> dict[Path, Path]:
+    return {outcome.input: outcome.value.folder for outcome in outcomes if outcome.value}
 
 
 @dataclass(frozen=True)
-class _Study:
+class _Run:
     """What every input of one run shares. It travels to the workers."""
 
     kind: InputKind
@@ -117,53 +183,61 @@ class _Study:
     model: MotionModel
     report: bool
     force: bool
+    run_tasks: Callable[..., Iterator[Outcome[Any]]]
+    batch: int | None
+    controls: "Group | None" = None
 
     @classmethod
-    def begin(cls, kind: InputKind, out: PathLike, db: "Database | PathLike | None", report: bool, force: bool) -> Self:
+    def begin(
+        cls,
+        kind: InputKind,
+        out: PathLike,
+        db: "Database | PathLike | None",
+        report: bool,
+        force: bool,
+        runner: Callable[..., Iterator[Outcome[Any]]],
+        batch: int | None = None,
+    ) -> Self:
         out = Path(out)
         nearest = next(folder for folder in (absolute(out), *absolute(out).parents) if folder.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):  # found now, and not after hours of tracking
             raise InputError(f"{out}: not a folder that can be written to. Name another for the results.")
-        if (out / SUMMARY).is_file() and not force and not is_summary(out / SUMMARY):
-            raise InputError(f"{out / SUMMARY}: gaitscope did not write it. Choose another folder, or use --force.")
         if db is None:
-            return cls(kind, absolute(out), None, MotionModel.packaged(), report, force)
+            return cls(kind, absolute(out), None, MotionModel.packaged(), report, force, runner, batch)
         from gaitscope.api.database import Database
 
         db = db if isinstance(db, Database) else Database.open(db)
-        return cls(kind, absolute(out), db, db.model, report, force)
+        return cls(kind, absolute(out), db, db.model, report, force, runner, batch)
 
     def run(
-        self,
-        inputs: Iterable[PathLike],
-        options: Mapping[str, Any],
-        jobs: int | None,
-        scheduler: str | None,
-        progress: Progress | None,
-        batch: int | None = None,
+        self, trials: list[Trial], options: Mapping[str, Any], announce: Callable[[Outcome[Written]], None]
     ) -> list[Outcome[Written]]:
-        paths = distinct(inputs)
+        paths = [trial.path for trial in trials]
+        given = {trial.path: {**options, **trial.options(_kind(trial))} for trial in trials}
         # Only recordings take part in naming, so that a skeleton file beside one does not lengthen its name.
-        recordings = [path for path in paths if attempt(path, self._check_kind).status == "ok"]
+        recordings = [path for path in paths if attempt(path, partial(self._check_kind, given[path])).status == "ok"]
         names = {path: path.name for path in paths} | dict(zip(recordings, result_names(recordings), strict=True))
         tasks: list[Task[_Stage]] = []
         for path in paths:
-            own = options_for(path, options, len(recordings) > 1)
-            tasks.append((path, partial(self._begin, self.out / names[path], own, bool(batch))))
+            own = options_for(path, given[path], len(recordings) > 1)
+            tasks.append((path, partial(self._begin, self.out / names[path], own)))
         processes = worth_processes(paths)
-        if self.kind == "capture" and (processes or batch):
+        if self.kind == "capture" and (processes or self.batch):
             # The longest first: no worker is left alone with one, and those of a batch are alike.
             tasks.sort(key=lambda task: -sum(file.stat().st_size for file in task[0].rglob("*") if file.is_file()))
-        run: _Run = partial(run_tasks, jobs=jobs, scheduler=scheduler, processes=processes, ordered=False)
+        run: _Runner = partial(self.run_tasks, processes=processes, ordered=False)
+        # Any table may lie in a folder of trials, and few are Nexus's.
+        doubtful = {trial.path for trial in trials if trial.found and trial.path.suffix.lower() == ".csv"}
         outcomes: dict[Path, Outcome[Written]] = {}
         try:
-            for outcome in self._in_batches(tasks, batch, run) if batch else run(tasks):
+            for outcome in self._in_batches(tasks, self.batch, run) if self.batch else run(tasks):
                 if outcome.value is not None and not is_result(outcome.value.folder):
                     message = f"{outcome.value.folder}: only the worker can see it. Put OUT on a disk that all share."
                     outcome = Outcome(outcome.input, "failed", message=message)
+                elif outcome.status == "failed" and outcome.input in doubtful:
+                    outcome = replace(outcome, status="skipped")
                 outcomes[outcome.input] = outcome
-                if progress:
-                    progress(outcome, len(paths))
+                announce(outcome)
         finally:  # an interrupted run still lists what it finished
             finished = [outcomes[path] for path in paths if path in outcomes]
             write_summary(
@@ -171,11 +245,12 @@ class _Study:
             )
         return finished
 
-    def _check_kind(self, path: Path) -> None:
-        if (kind := kind_of(path)) != self.kind:
+    def _check_kind(self, options: Mapping[str, Any], path: Path) -> None:
+        kind = kind_of(path)
+        if kind != self.kind and not (kind == "camera" and self.kind == "capture" and options.get("height")):
             raise InputError(f"{path}: {_OTHER_KINDS[kind]}")
 
-    def _in_batches(self, tasks: list[Task[_Stage]], lanes: int, run: _Run) -> Iterator[Outcome[Written]]:
+    def _in_batches(self, tasks: list[Task[_Stage]], lanes: int, run: _Runner) -> Iterator[Outcome[Written]]:
         """The workers do all but the fit, so that this process alone holds the GPU."""
         from gaitscope.tracker.tracking import fit_together
 
@@ -189,14 +264,14 @@ class _Study:
             try:
                 fit_together([each.tracking for each in begun.values()], lanes)
             except (RuntimeError, MemoryError) as error:  # JAX reports a full device as the former
-                message = f"its batch failed ({brief(error)}). Lower --batch, or leave it out."
+                message = f"its batch failed ({brief(error)}). Make the batch smaller, or do without one."
                 yield from (Outcome(path, "failed", message=naming(path, message)) for path in begun)
             else:
                 yield from run([(path, partial(self._end, each)) for path, each in begun.items()])
 
-    def _begin(self, folder: Path, options: dict[str, Any], batched: bool, path: Path) -> _Stage:
-        """One input, to its result or, if it is `batched`, up to its fit."""
-        self._check_kind(path)
+    def _begin(self, folder: Path, options: dict[str, Any], path: Path) -> _Stage:
+        """One input, to its result or, in a batch, up to its fit."""
+        self._check_kind(options, path)
         source = source_hash(path, self.kind, options.get("walker", 1))
         # Reading a mocap file again costs less than knowing every file that it depends on.
         stamp = fingerprint(path, source, options, self.model.id) if self.kind == "capture" else None
@@ -204,13 +279,19 @@ class _Study:
         check_replaceable(folder, origin, self.force)
         if not self.force and (result := _finished(folder, origin)):
             return self._written(result, unchanged=True)
+        for table in folder.glob("*.csv"):
+            check_not_open(table)
         if self.kind == "mocap":
             from gaitscope.mocap import read_motion
 
-            return self._write(folder, origin, read_motion(path, **options))
+            selection = Selection(**{name: options[name] for name in options.keys() & Selection.__annotations__})
+            motion = read_motion(
+                path, **{name: options[name] for name in options.keys() & MocapOptions.__annotations__}
+            )
+            return self._write(folder, origin, selection.apply(motion))
         from gaitscope.api.tracking import begin_tracking, track
 
-        if batched:
+        if self.batch:
             return _Halfway(folder, origin, begin_tracking(path, model=self.model, **options))
         return self._write(folder, origin, track(path, model=self.model, **options))
 
@@ -224,10 +305,11 @@ class _Study:
         return self._written(write_result(folder, motion, gait, origin=origin, force=self.force), unchanged=False)
 
     def _written(self, result: Result, unchanged: bool) -> Written:
-        if self.report:
-            from gaitscope.api.reporting import write_report
+        # An unchanged result keeps its page, from which someone may have had the video removed.
+        if self.report and not (unchanged and (result.folder / REPORT).exists()):
+            from gaitscope.api.reporting import write_result_page
 
-            write_report(result.folder, db=self.db)
+            write_result_page(result, self.db, self.controls)
         return Written(result.folder, result.figures, unchanged)
 
 

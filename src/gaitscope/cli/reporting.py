@@ -6,13 +6,15 @@ from typing import Annotated, Any
 import typer
 
 from gaitscope.cli.options import ANY_INPUT, with_options
-from gaitscope.cli.printing import show
+from gaitscope.cli.printing import advising_flags, show
+from gaitscope.cli.studies import SELECTION, SPAN
 
 Result = Annotated[Path, typer.Argument(metavar="RESULT", help="A result folder, a mocap file or a capture.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that holds something else.")]
 
 
-@with_options(ANY_INPUT)
+@with_options(SELECTION | ANY_INPUT)
+@advising_flags()
 def report(
     source: Annotated[Path, typer.Argument(metavar="RESULT", help="A result folder, a database or any recording.")],
     output: Annotated[
@@ -34,7 +36,8 @@ def report(
     show(str(write_report(source, output, db=db, names=names, video=video, capture=capture, force=force, **options)))
 
 
-@with_options(ANY_INPUT)
+@with_options(SELECTION | ANY_INPUT)
+@advising_flags()
 def export(
     result: Result,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=".bvh, .trc, .c3d, .mot or .ply")],
@@ -48,7 +51,8 @@ def export(
     show(str(reporting.export(result, output, frame=frame, force=force, **options)))
 
 
-@with_options(ANY_INPUT)
+@with_options(SPAN | ANY_INPUT)
+@advising_flags()
 def view(result: Result, **options: Any) -> None:
     """Play the points and the body in an Open3D window.
 

@@ -8,7 +8,7 @@ from gaitscope.body_model import Motion
 from gaitscope.body_model.skeleton import PARENTS, SEGMENTS, SIDES
 from gaitscope.gait.course import over_ground
 from gaitscope.gait.strides import Stride
-from gaitscope.gait.visibility import measurable
+from gaitscope.gait.visibility import MOCAP_SENSORS, measurable
 
 CURVE_PERCENT = np.linspace(0, 100, 101)
 RIGID_RAD = 1e-4  # an angle that varies less than this was fixed by the file's reader or its skeleton, not measured
@@ -30,6 +30,8 @@ CENTRAL_ANGLES = {
     "trunk_lean": 1,
     "trunk_obliquity": -1,
 }
+# These turns move no joint and hardly change an outline, so in video they are the motion model's and not the walker's.
+_MOCAP_ONLY = ("pelvis_tilt", "left_hip_rotation", "right_hip_rotation")
 # angle: the segments that it is read from
 ANGLE_SEGMENTS = {
     f"{side}_{name}": (f"{side}_{part}", SEGMENTS[PARENTS[SEGMENTS.index(f"{side}_{part}")]])
@@ -128,6 +130,8 @@ def _line_of_progression(motion: Motion, strikes: Mapping[str, Sequence[float]])
 
 
 def _masked(motion: Motion, angles: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    unseen = () if motion.sensor in MOCAP_SENSORS else _MOCAP_ONLY
     return {
-        name: np.where(measurable(motion, *ANGLE_SEGMENTS[name]), values, np.nan) for name, values in angles.items()
+        name: np.where(measurable(motion, *ANGLE_SEGMENTS[name]) & (name not in unseen), values, np.nan)
+        for name, values in angles.items()
     }

@@ -47,6 +47,8 @@ ANGLE_LABELS = {
     "shoulder_flexion": Angle("Shoulder flexion", "flexion"),
     "elbow_flexion": Angle("Elbow flexion", "flexion"),
 }
+# RGB. Left is red and right is blue, as in clinical gait charts, in shades that colour-blind readers can tell apart.
+SIDE_COLOURS = {"left": (213, 94, 0), "right": (0, 114, 178)}
 _PHRASES = {"speed_m_s": "{:.2f} m/s", "cadence_steps_min": "{:.0f} steps/min", "stride_length_m": "stride {:.2f} m"}
 
 

@@ -9,13 +9,11 @@ from matplotlib.figure import Figure
 from gaitscope.body_model.skeleton import SIDES
 from gaitscope.errors import InputError
 from gaitscope.gait.angles import CURVE_PERCENT
-from gaitscope.gait.display import ANGLE_LABELS
+from gaitscope.gait.display import ANGLE_LABELS, SIDE_COLOURS
 
 if TYPE_CHECKING:
     from gaitscope.gait.report import GaitReport
 
-# RGB. Left is red and right is blue, as in clinical gait charts, in shades that colour-blind readers can tell apart.
-SIDE_COLOURS = {"left": (213, 94, 0), "right": (0, 114, 178)}
 SIDE_DASHES: dict[str, Any] = {"left": "-", "right": (0, (4, 1.2))}
 MAX_STRIDES_DRAWN = 12
 MIN_SPAN_DEG = 20  # of the vertical axis, so that a degree of wobble does not look like a finding
@@ -32,7 +30,8 @@ def draw_cycle(axes: Axes, report: "GaitReport", angle: str) -> None:
         if len(strides := np.degrees(report.curves[f"{side}_{angle}"])):
             style = {"color": np.divide(SIDE_COLOURS[side], 255), "ls": SIDE_DASHES[side]}
             shown = strides[:: len(strides) // MAX_STRIDES_DRAWN + 1]
-            axes.plot(CURVE_PERCENT, shown.T, color=style["color"], alpha=0.3, lw=0.8)
+            if len(strides) > 1:
+                axes.plot(CURVE_PERCENT, shown.T, color=style["color"], alpha=0.3, lw=0.8)
             axes.plot(CURVE_PERCENT, strides.mean(axis=0), lw=2, label=side, **style)
             if (toe_off := getattr(report, side).stance_percent) is not None:
                 axes.axvline(toe_off, lw=0.9, **style)

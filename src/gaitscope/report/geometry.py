@@ -5,14 +5,14 @@ import numpy as np
 from gaitscope.body_model import Motion
 from gaitscope.body_model.skeleton import BONES, POINT_SEGMENTS, POINTS, SEGMENT_JOINTS, SEGMENTS
 from gaitscope.body_model.surface import pose_body
+from gaitscope.gait.display import SIDE_COLOURS
 from gaitscope.gait.visibility import measurable
 from gaitscope.simulation.mesh import grid_mesh
 from gaitscope.tracker.result import TrackedMotion
 
 BONE_POINTS = np.array([[POINTS.index(end) for end in bone] for bone in BONES])
 POINT_SIDES = [name.partition("_")[0] if "_" in name else "centre" for name in POINTS]
-# RGB. Left is red and right is blue, as in clinical gait charts, in shades that colour-blind readers can tell apart.
-COLOURS = {"left": (213, 94, 0), "right": (0, 114, 178), "centre": (90, 98, 110), "cloud": (112, 124, 140)}
+COLOURS = SIDE_COLOURS | {"centre": (90, 98, 110), "cloud": (112, 124, 140)}  # RGB
 
 _LATITUDES, _LONGITUDES = np.meshgrid(np.linspace(-np.pi / 2, np.pi / 2, 11), np.arange(16) * np.pi / 8, indexing="ij")
 _DIRECTIONS = [np.cos(_LATITUDES) * np.cos(_LONGITUDES), np.cos(_LATITUDES) * np.sin(_LONGITUDES), np.sin(_LATITUDES)]

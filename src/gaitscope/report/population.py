@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from gaitscope.body_model import Motion
 from gaitscope.body_model.pose import POSE_SIZE, rotation_vectors
 from gaitscope.body_model.skeleton import PROPORTIONS, SEGMENTS
-from gaitscope.gait.angles import joint_angles
+from gaitscope.gait.angles import joint_angles, segment_angles
 from gaitscope.motion_model import MotionModel, fourier_terms
 
 _STYLES = 200
@@ -23,9 +23,13 @@ def population_bands(model: MotionModel, activity: str) -> dict[str, np.ndarray]
     )
     rows, rotations = np.arange(len(poses)), Rotation.from_rotvec(rotation_vectors(poses)).as_quat()
     seen = np.ones((len(rows), len(SEGMENTS)))
-    angles = joint_angles(Motion(rows, rows, np.zeros((len(rows), 3)), rotations, PROPORTIONS, seen, "skeleton"))
+    # The model's poses head along X, and so do these hips.
+    motion = Motion(rows, rows, np.outer(rows, [1.0, 0, 0]), rotations, PROPORTIONS, seen, "skeleton")
+    angles = joint_angles(motion) | segment_angles(motion, {"left": []})
     # The model is mirrored, and its cycle starts at the left heel strike: the left side speaks for both.
     left = {
-        name.removeprefix("left_"): values.reshape(_STYLES, -1) for name, values in angles.items() if "left_" in name
+        name.removeprefix("left_"): values.reshape(_STYLES, -1)
+        for name, values in angles.items()
+        if "right_" not in name
     }
     return {name: values.mean(axis=0) + np.outer([-1, 1], values.std(axis=0)) for name, values in left.items()}

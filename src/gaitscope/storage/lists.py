@@ -8,23 +8,23 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike, read_text
-from gaitscope.storage.names import person_name
+from gaitscope.storage.names import normalized, person_name
 
 MAX_LIST_MB = 50  # half a million rows
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 _MAX_TITLE_ROWS = 50
-_OPTIONAL_COLUMNS = ("speed_m_s", "activity", "view", "fps", "session")
+_OPTIONAL_COLUMNS = ("speed_m_s", "activity", "view", "fps", "session", "condition", "height_m")
 _BLANKS = frozenset({"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"})
 _ACTIVITIES = {"walk": "walk", "walking": "walk", "run": "run", "running": "run", "mixed": "mixed"}
-# column: (least, most). Wide enough for any real value, narrow enough to catch another unit.
-_RANGES = {"speed_m_s": (0.0, 13.0), "fps": (1.0, 2000.0)}
+# column: (min, max). Wide enough for any real value, narrow enough to catch another unit.
+_RANGES = {"speed_m_s": (0.0, 13.0), "fps": (1.0, 2000.0), "height_m": (0.5, 2.6)}
 _NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 log = logging.getLogger(__name__)
 
@@ -41,6 +41,8 @@ class Entry:
     fps: float | None = None
     session: str | None = None
     columns: dict[str, str] = field(default_factory=dict, compare=False)  # every cell, by `column_name`
+    condition: str | None = None  # of a study: a visit, a speed, a treatment
+    height_m: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", Path(self.path))
@@ -56,6 +58,7 @@ def read_list(path: PathLike) -> list[Entry]:
         _warn_of_near_misses(path, header)
         entries = []
         spellings: dict[str, str] = {}
+        conditions: dict[str, str] = {}
         for line, cells in rows:
             if not any(cells) or [column_name(cell) for cell in cells] == header or _is_comment(path, cells[0]):
                 continue
@@ -65,6 +68,8 @@ def read_list(path: PathLike) -> list[Entry]:
                     raise InputError(f"'{entry.person}' and '{first}' differ only in case. Use one spelling a person.")
             except InputError as error:
                 raise InputError(f"{path}, line {line}: {error}") from error
+            if entry.condition:
+                entry = replace(entry, condition=conditions.setdefault(entry.condition.casefold(), entry.condition))
             entries.append(entry)
     except csv.Error as error:
         raise InputError(f"{path}: not a readable CSV file ({error}). Check its quotation marks.") from error
@@ -87,7 +92,7 @@ def is_list(path: Path) -> bool:
 
 def _table(path: Path, text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     """The header, and the numbered rows below it, under whichever separator yields `path` and `person`."""
-    for separator in _SEPARATORS:
+    for separator in SEPARATORS:
         rows = _rows(text, separator)
         with suppress(csv.Error):  # quotation marks pair up otherwise under the wrong separator
             for _, cells in islice(rows, _MAX_TITLE_ROWS):
@@ -114,7 +119,8 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 def _warn_of_near_misses(path: Path, header: list[str]) -> None:
     """A misspelt `session` would silently let `evaluate` split one."""
     for column in _OPTIONAL_COLUMNS:
-        for near in [] if column in header else get_close_matches(column, header, n=1, cutoff=0.7):
+        alike = [name for name in header if name.startswith(column[0])]  # `weight_kg` is no `height_m`
+        for near in [] if column in header else get_close_matches(column, alike, n=1, cutoff=0.7):
             log.warning("%s: the column '%s' is not used. If it is meant as '%s', rename it.", path, near, column)
 
 
@@ -145,16 +151,18 @@ def _entry(folder: Path, header: list[str], cells: list[str]) -> Entry:
         fps=_number("fps", given.get("fps")),
         session=given.get("session"),
         columns=columns,
+        condition=normalized(columns.get("condition", "")) or None,  # "none" is a condition like any other
+        height_m=_number("height_m", given.get("height_m")),
     )
 
 
 def _number(column: str, text: str | None) -> float | None:
     if text is None:
         return None
-    least, most = _RANGES[column]
-    if _NUMBER.fullmatch(text) and least <= (value := float(text.replace(",", "."))) <= most:
+    low, high = _RANGES[column]
+    if _NUMBER.fullmatch(text) and low <= (value := float(text.replace(",", "."))) <= high:
         return value
-    raise InputError(f"{column} is '{text}'. Give a plain number from {least:g} to {most:g}, or leave it empty.")
+    raise InputError(f"{column} is '{text}'. Give a plain number from {low:g} to {high:g}, or leave it empty.")
 
 
 def _locate(folder: Path, written: str) -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 from gaitscope.errors import InputError
 
 MAX_NAME_LENGTH = 200
+_RESERVED = ("summary.csv", "study.csv", "curves.csv", "study.html", "controls")  # what lies beside the results
 
 
 def normalized(text: str) -> str:
@@ -53,7 +54,7 @@ def result_names(inputs: Sequence[Path]) -> list[str]:
             "_".join(own[-depth:]) if uses[name.casefold()] > 1 else name
             for own, name in zip(parts, names, strict=True)
         ]
-    taken = {"summary.csv"}
+    taken = set(_RESERVED)
     for index, name in enumerate(names):
         number = 1
         while names[index].casefold() in taken:

@@ -22,7 +22,8 @@ MANIFEST = "result.json"
 MOTION = "motion.npz"
 GAIT = "gait.json"
 FILES = (MANIFEST, MOTION, GAIT, "joints.csv", "angles.csv", "strides.csv")
-_STALE_ON_REPLACING = (*FILES, "report.html")
+REPORT = "report.html"
+_STALE_ON_REPLACING = (*FILES, REPORT)
 _MAX_JSON_MB = 50
 
 

@@ -1,20 +1,18 @@
 """`OUT/summary.csv`: one row an input, failures included, over every run that wrote into OUT."""
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gaitscope.body_model.skeleton import SIDES
 from gaitscope.errors import InputError
-from gaitscope.files import atomic_path, read_text
-from gaitscope.storage.lists import MAX_LIST_MB
 from gaitscope.storage.names import absolute, printable
 from gaitscope.storage.results import is_result, read_figures, read_origin
-from gaitscope.storage.tables import rows_csv
+from gaitscope.storage.sheets import has_columns, read_sheet, write_sheet
 
 SUMMARY = "summary.csv"
+SUMMARY_COLUMNS = ("name", "status", "input")  # by which it is recognised
 _LEADING = ("name", "status", "activity", "speed_m_s", "style_speed_m_s", "cadence_steps_min", "stride_length_m")
 _TRAILING = ("message", "input")
 
@@ -38,20 +36,21 @@ def write_summary(out: Path, rows: Sequence[Row]) -> None:
     merged = {source: row for source, row in earlier.items() if source not in own} | own
     table = [row | {"input": source} for source, row in merged.items()]
     measures = dict.fromkeys(key for row in table for key in row if key not in _LEADING + _TRAILING)
-    with atomic_path(out / SUMMARY) as scratch:
-        scratch.write_bytes(rows_csv([*_LEADING, *measures, *_TRAILING], table).encode())
+    write_sheet(out / SUMMARY, [*_LEADING, *measures, *_TRAILING], table, ["input"])
 
 
 def is_summary(path: Path) -> bool:
-    """Whether a file starts as a summary does, under any separator that a spreadsheet saves it with."""
-    with path.open("rb") as file:
-        start = file.read(100).replace(b";", b",").replace(b"\t", b",").replace(b'"', b"")
-    return ",".join(_LEADING[:3]).encode() in start
+    """Whether a file has a summary's columns, however a spreadsheet has saved it."""
+    return has_columns(path, SUMMARY_COLUMNS)
 
 
 def _figures(folder: Path) -> dict[str, Any]:
+    """The single figures of gait.json, with each side's and each uncertainty under a name of its own."""
     figures = read_figures(folder)
     figures |= figures.pop("quality", None) or {}
+    for side in SIDES:
+        figures |= {f"{side}_{key}": value for key, value in (figures.pop(side, None) or {}).items()}
+    figures |= {f"{key}_uncertainty": value for key, value in (figures.pop("uncertainty", None) or {}).items()}
     return {
         key: value for key, value in figures.items() if key != "coefficients" and not isinstance(value, list | dict)
     }
@@ -66,7 +65,6 @@ def _earlier_results(out: Path, rewritten: set[str]) -> Iterator[tuple[str, dict
 
 
 def _earlier_failures(summary: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    with suppress(InputError, csv.Error):
-        for row in csv.DictReader(io.StringIO(read_text(summary, MAX_LIST_MB))):
-            if row.get("status") in ("failed", "skipped") and row.get("input"):
-                yield row["input"], {key: row.get(key) for key in ("name", "status", "message")}
+    for row in read_sheet(summary, SUMMARY_COLUMNS):
+        if row["status"] in ("failed", "skipped") and row["input"]:
+            yield row["input"], {key: row.get(key) for key in ("name", "status", "message")}

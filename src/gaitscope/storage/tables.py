@@ -65,7 +65,7 @@ def rows_csv(header: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
     table = io.StringIO()
     writer = csv.writer(table, lineterminator="\n")
     writer.writerow(header)
-    writer.writerows([_as_text(row.get(name)) for name in header] for row in rows)
+    writer.writerows([as_text(row.get(name)) for name in header] for row in rows)
     return table.getvalue()
 
 
@@ -84,7 +84,8 @@ def plain(value: Any) -> Any:
     return value if isinstance(value, str | int | None) else str(value)
 
 
-def _as_text(cell: Any) -> Any:
+def as_text(cell: Any) -> Any:
+    """The cell, with a mark before text that a spreadsheet would run."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
 
