@@ -103,3 +103,38 @@ def test_a_real_static_trial_is_found_for_its_own_person_only(data, caplog):
     for name in "WBDS01walkT01.c3d", "WBDS42walkT03.c3d":
         read_motion(data / "mocap" / "fukuchi" / name)
     assert ["WBDS01walk" in note and "WBDS01static1" in note for note in caplog.messages] == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "speed"),
+    [
+        ("ankles-exchanged.trc", 1.26),
+        ("legs-exchanged-midway.trc", 1.26),
+        ("indented-header.trc", 1.65),
+        ("qualisys-labels.c3d", 1.35),
+        ("lencioni-labels.trc", 1.69),
+        ("rotations-only.c3d", 1.44),
+        ("tilted.trc", 1.49),
+    ],
+)
+def test_real_files_with_a_fault_that_is_mended(name, speed, data):
+    report = analyze(read_motion(data / "faults" / name))
+    assert report.speed_m_s == pytest.approx(speed, abs=0.04)
+    assert report.activity == "walk"
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [("mirrored", "mirror"), ("rate-too-high", "frame rate"), ("flat", "2D"), ("balancing", "not gait")],
+)
+def test_real_files_with_a_fault_that_is_refused(name, reason, data):
+    with pytest.raises(InputError, match=reason):
+        read_motion(data / "faults" / f"{name}.trc")
+
+
+@pytest.mark.parametrize(
+    "name", ["parkinson/SUB07_off_walk_12.c3d", "schreiber/2014001_C1_02.c3d", "cmu/127_05.amc", "cmu/16_45.amc"]
+)
+def test_real_shuffles_and_sprints_are_taken_as_they_are(name, data, caplog):
+    assert np.abs(read_motion(data / "mocap" / name).floor_to_source[:3, 2]).max() > np.cos(np.radians(4))
+    assert not caplog.messages

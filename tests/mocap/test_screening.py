@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
+from gaitscope.body_model.skeleton import SEGMENTS
 from gaitscope.errors import InputError, StaticTrialError
 from gaitscope.mocap import read_motion
-from gaitscope.mocap.screening import measure_stepping
+from gaitscope.mocap.screening import check_gait, check_pace, measure_stepping
 from gaitscope.simulation.walkers import make_person, walk
 
 
@@ -23,12 +27,6 @@ def test_waving_is_neither_static_nor_gait(centres, trc_text, saved):
     assert not isinstance(raised.value, StaticTrialError)
 
 
-def test_a_mirrored_recording_is_refused(centres, trc_text, saved):
-    mirrored = {name: path * np.array([1, -1, 1]) for name, path in centres.items()}
-    with pytest.raises(InputError, match="left-handed"):
-        read_motion(saved("walk.trc", trc_text(mirrored)))
-
-
 def test_a_treadmill_is_gait_and_has_its_belt(bvh_text, saved):
     on_belt = walk(make_person(3), speed=1.2, treadmill=True, fps=50)
     motion = read_motion(saved("walk.bvh", bvh_text(motion=on_belt)))
@@ -44,3 +42,36 @@ def test_stepping_tells_walking_from_running(walker):
 
 def test_a_run_from_standing_is_not_a_hurried_walk():
     assert not measure_stepping(walk(make_person(3), activity="run", stand_first=2, duration=5, fps=50)).walking
+
+
+def test_a_flat_recording_is_refused_as_such(centres, walker, trc_text, saved):
+    depth = np.cross(walker.root[-1] - walker.root[0], [0, 0, 1])
+    depth /= np.linalg.norm(depth)
+    flat = {name: path - np.outer((path - path[0]) @ depth, depth) for name, path in centres.items()}
+    with pytest.raises(InputError, match="2D recording"):
+        read_motion(saved("walk.trc", trc_text(flat)))
+
+
+@pytest.mark.parametrize(("rate", "frames", "fault"), [(200, None, "high"), (200, 28, "high"), (10, None, "low")])
+def test_an_impossible_rate_is_refused(rate, frames, fault, centres, trc_text, saved):
+    path = saved("walk.trc", trc_text({name: path[:frames] for name, path in centres.items()}, rate=rate))
+    with pytest.raises(InputError, match=f"frame rate, {rate} Hz, must be too {fault}"):
+        read_motion(path)
+    assert np.diff(read_motion(path, fps=50).times) == pytest.approx(0.02)
+
+
+@pytest.mark.parametrize(("activity", "speed"), [("walk", 0.3), ("walk", 2.0), ("run", 5.0)])
+def test_slow_and_fast_gait_passes(activity, speed):
+    motion = walk(make_person(3), activity=activity, speed=speed, duration=6, fps=50)
+    assert check_gait(motion) is check_pace(motion, rate_given=False) is None
+
+
+@pytest.mark.parametrize(("axis", "drift_m"), [("y", 0), ("x", 0.8)], ids=["kicking", "balancing"])
+def test_swinging_one_leg_is_not_gait(axis, drift_m, walker):
+    rotations = np.tile([0.0, 0, 0, 1], (len(walker), len(SEGMENTS), 1))
+    swing = 0.6 * np.sin(4 * walker.times)[:, None]
+    turn = Rotation.from_euler(axis, swing) * Rotation.from_euler("y", swing / 3)
+    rotations[:, SEGMENTS.index("left_thigh")] = turn.as_quat()
+    root = walker.root[0] + np.outer(np.linspace(0, drift_m, len(walker)), [1, 0, 0])
+    with pytest.raises(InputError, match="not gait"):
+        check_gait(replace(walker, root=root, rotations_xyzw=rotations))

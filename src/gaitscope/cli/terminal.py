@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 import sys
 import time
 import warnings
@@ -23,7 +24,13 @@ class _NoteHandler(logging.Handler):
         from gaitscope.api.batch import current_input, naming
 
         # sys.stderr is looked up each time, since a progress bar replaces it to keep notes above itself.
-        sys.stderr.write(f"{_PREFIXES[record.levelno]}: {naming(current_input.get(), self.format(record))}\n")
+        message = naming(current_input.get(), _with_flags(self.format(record)))
+        sys.stderr.write(f"{_PREFIXES[record.levelno]}: {message}\n")
+
+
+def _with_flags(message: str) -> str:
+    """The library names an option as Python does, `fps=` or `force=True`; here it is --fps or --force."""
+    return re.sub(r"`(\w+)=(?:True)?`", lambda option: "--" + option[1].replace("_", "-"), message)
 
 
 def show_notes(*, quiet: bool, debug: bool) -> None:
@@ -41,7 +48,7 @@ def show_failure(error: Exception) -> None:
     from gaitscope.api.batch import explain
 
     log.debug("failed", exc_info=error)
-    sys.stderr.write(f"error: {explain(error)}\n")
+    sys.stderr.write(f"error: {_with_flags(explain(error))}\n")
 
 
 @contextmanager

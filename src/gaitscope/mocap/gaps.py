@@ -23,11 +23,11 @@ def without_spikes(path: np.ndarray, smallest: float) -> np.ndarray:
     return np.where(np.pad(spikes, 1)[:, None], np.nan, path)
 
 
-def fill_short_gaps(path: np.ndarray, rate_hz: float) -> np.ndarray:
+def fill_short_gaps(path: np.ndarray, rate_hz: float, longest_s: float = SHORT_GAP_S) -> np.ndarray:
     """A cubic across each short gap, which meets the path's position and velocity on both sides."""
     rows = np.flatnonzero(seen(path))
     spans = np.diff(rows)
-    short = np.flatnonzero((spans > 1) & (spans - 1 <= max(1, SHORT_GAP_S * rate_hz)))
+    short = np.flatnonzero((spans > 1) & (spans - 1 <= max(1, longest_s * rate_hz)))
     if not len(short):
         return path
     path = path.copy()

@@ -1,5 +1,6 @@
 """From a mocap file to a `Motion`."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,15 +11,22 @@ from gaitscope.errors import StaticTrialError
 from gaitscope.files import PathLike
 from gaitscope.gait import belt_velocity
 from gaitscope.mocap.aliases import Aliases, AliasSource, read_aliases
+from gaitscope.mocap.floor import check_level
 from gaitscope.mocap.formats import read_recording
 from gaitscope.mocap.markers.centres import joint_centres
 from gaitscope.mocap.markers.statics import given_static, nearby_static
 from gaitscope.mocap.markers.trial import marker_trial
-from gaitscope.mocap.recording import Recording, naming
+from gaitscope.mocap.plausibility import without_impossible_frames
+from gaitscope.mocap.recording import RawRecording, naming
 from gaitscope.mocap.retargeting import motion_from_points
 from gaitscope.mocap.rigs import rig_centres
-from gaitscope.mocap.screening import check_gait, measure_stepping, stands_still
+from gaitscope.mocap.screening import check_gait, check_pace, measure_stepping, stands_still
+from gaitscope.mocap.sides import check_handedness
 from gaitscope.mocap.units import choose_unit
+
+log = logging.getLogger(__name__)
+
+_NOTED_TILT_DEG = 4.0
 
 
 def read_motion(
@@ -41,35 +49,42 @@ def read_motion(
     path, names = Path(path), read_aliases(aliases)
     with naming(path):
         recording = read_recording(path, fps)
-        if recording.rig is None:
-            motion = _from_markers(path, recording, names, units, up, static)
+        if recording.hierarchy is None:
+            motion, unit_m = _from_markers(path, recording, names, units, up, static)
         else:
-            motion = _from_skeleton(path, recording, names, units, up)
+            motion, unit_m = _from_skeleton(path, recording, names, units, up)
+        check_level(motion)
+        check_pace(motion, rate_given=fps is not None)
+    motion = replace(motion, contacts=tuple(_on_floor(contact, unit_m, motion) for contact in recording.contacts))
+    _note_tilt(path, motion)
     return replace(motion, belt_velocity=belt_velocity(motion))
 
 
 def _from_skeleton(
-    path: Path, recording: Recording, aliases: Aliases, units: str | float | None, up: str | None
-) -> Motion:
+    path: Path, recording: RawRecording, aliases: Aliases, units: str | float | None, up: str | None
+) -> tuple[Motion, float]:
     points = rig_centres(recording, aliases.among(recording.labels))
     motion = motion_from_points(points, recording.times, up=up, sensor="skeleton")
     if stands_still(points.values(), motion.leg_length, recording.duration_s):
         raise _static_trial(path)
+    check_handedness(points, recording.rate_hz, motion.leg_length)
+    motion = without_impossible_frames(motion, points)
     check_gait(motion)
     scale = choose_unit(path, motion.leg_length, units, recording.unit_m, measure_stepping(motion))
     floor_to_source = motion.floor_to_source.copy()
     floor_to_source[:3, 3] *= scale
-    return replace(motion, root=scale * motion.root, lengths=scale * motion.lengths, floor_to_source=floor_to_source)
+    motion = replace(motion, root=scale * motion.root, lengths=scale * motion.lengths, floor_to_source=floor_to_source)
+    return motion, scale
 
 
 def _from_markers(
     path: Path,
-    recording: Recording,
+    recording: RawRecording,
     aliases: Aliases,
     units: str | float | None,
     up: str | None,
     static: PathLike | None,
-) -> Motion:
+) -> tuple[Motion, float]:
     trial = marker_trial(path, recording, aliases, units, up)
     if trial.still:
         raise _static_trial(path)
@@ -81,8 +96,18 @@ def _from_markers(
     motion = motion_from_points(
         {name: points @ trial.source_axes.T for name, points in centres.items()}, recording.times, up=up
     )
+    motion = without_impossible_frames(motion, centres)
     check_gait(motion)
-    return replace(motion, contacts=tuple(_on_floor(contact, trial.unit_m, motion) for contact in recording.contacts))
+    if trial.mended_s:
+        names, longest = ", ".join(trial.mended_s), max(trial.mended_s.values())
+        log.warning("%s: left and right were exchanged for up to %.2f s, and are put back (%s).", path, longest, names)
+    return motion, trial.unit_m
+
+
+def _note_tilt(path: Path, motion: Motion) -> None:
+    tilt = np.degrees(np.arccos(min(1, np.abs(motion.floor_to_source[:3, 2]).max())))
+    if tilt > _NOTED_TILT_DEG:
+        log.warning("%s: the floor and the body are tilted by %.0f° in its axes, so they are levelled.", path, tilt)
 
 
 def _on_floor(contact: Contact, unit_m: float, motion: Motion) -> Contact:
@@ -94,5 +119,5 @@ def _on_floor(contact: Contact, unit_m: float, motion: Motion) -> Contact:
 
 def _static_trial(path: Path) -> StaticTrialError:
     return StaticTrialError(
-        f"{path}: a static trial, not gait: the person stands still. Give it with --static instead."
+        f"{path}: a static trial, not gait: the person stands still. Give it with `static=` instead."
     )

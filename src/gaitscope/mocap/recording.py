@@ -1,4 +1,4 @@
-"""`Recording`: what a mocap file says, before any anatomy is read into it."""
+"""`RawRecording`: what a mocap file says, before any anatomy is read into it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,7 +35,7 @@ def naming(path: PathLike) -> Iterator[None]:
 
 
 @dataclass(frozen=True, eq=False)
-class Rig:
+class Hierarchy:
     """How the points of a skeleton file hang together."""
 
     parents: tuple[int, ...]  # -1 for a root; parents come first
@@ -43,7 +43,7 @@ class Rig:
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class RawRecording:
     """Labelled points in the file's own frame and unit."""
 
     labels: tuple[str, ...]
@@ -51,7 +51,7 @@ class Recording:
     rate_hz: float
     first_frame: float = 0  # how many frames after its clock's zero it starts
     unit_m: float | None = None  # None where the file does not say
-    rig: Rig | None = None  # None for markers
+    hierarchy: Hierarchy | None = None  # None for markers
     measurements: dict[str, float] = field(default_factory=dict)  # of the subject, in metres
     contacts: tuple[Contact, ...] = ()  # with positions in the file's frame and unit
 
@@ -61,7 +61,7 @@ class Recording:
         if not RATE_RANGE_HZ[0] <= self.rate_hz <= RATE_RANGE_HZ[1]:
             raise MocapError(
                 f"its frame rate, {self.rate_hz:g} Hz, is not between {RATE_RANGE_HZ[0]:g} and {RATE_RANGE_HZ[1]:g}. "
-                "Correct the header, or give the rate with --fps."
+                "Correct the header, or give the rate with `fps=`."
             )
 
     @property

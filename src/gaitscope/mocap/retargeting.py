@@ -24,7 +24,7 @@ from gaitscope.mocap.vectors import UP, distance, dot, either, first_seen, or_un
 
 _LEG_POINTS = tuple(f"{side}_{joint}" for side in SIDES for joint in ("hip", "knee", "ankle"))
 _LEG_BONES = tuple(f"{side}_{part}" for side in SIDES for part in ("thigh", "shank"))
-_MOST_UNEVEN = 3.0  # between the leg bone that is longest for its usual proportion and the one that is shortest
+_MAX_UNEVEN = 3.0  # between the leg bone that is longest for its usual proportion and the one that is shortest
 _FOOT_RANGE = (0.8, 1.2)  # of the usual proportion; beyond it the markers were on a shoe's tip or up the instep
 
 # The two points that each length lies between.
@@ -63,16 +63,17 @@ def motion_from_points(
     knee outweighs a thigh's tag, but not a `<side>_thigh_marker`, which the thigh then follows throughout.
     """
     if missing := [name for name in _LEG_POINTS if name not in points or not seen(np.asarray(points[name])).any()]:
-        raise MocapError(f"no position for {', '.join(missing)}. Check the labels, or name them with --aliases.")
+        raise MocapError(f"no position for {', '.join(missing)}. Check the labels, or name them with `aliases=`.")
     whole = np.flatnonzero(seen(np.stack([points[name] for name in _LEG_POINTS], axis=1)))
     if not len(whole):
         raise MocapError("no frame shows both legs whole. Fill the gaps in the capture software, and export it again.")
     frames = np.arange(whole[0], whole[-1] + 1)
     times = np.asarray(times, dtype=float)[frames]
 
-    legs = [np.subtract(points[f"{side}_hip"], points[f"{side}_ankle"]) for side in SIDES]
-    source_axes = upright_axes(legs[0] + legs[1], up)
-    source = {name: np.asarray(path, dtype=float)[frames] for name, path in points.items()}
+    given = or_unseen({name: np.asarray(path, dtype=float) for name, path in points.items()})
+    hips, ankles, toes = (np.array([given[f"{side}_{joint}"] for side in SIDES]) for joint in ("hip", "ankle", "toe"))
+    source_axes = upright_axes(hips, ankles, toes, up)
+    source = {name: path[frames] for name, path in given.items()}
     _check_legs(source)
     source_axes = source_axes @ levelling(_turned(source, source_axes))
     upright = _turned(source, source_axes)
@@ -91,7 +92,7 @@ def motion_from_points(
 def _check_legs(points: Points) -> None:
     bones = {name: distance(*(points[end] for end in _SPANS[name])) for name in ("hip_width", *_LEG_BONES)}
     ratios = np.array([bones[name] / PROPORTIONS[LENGTHS.index(name)] for name in bones])
-    if not ratios.max() < _MOST_UNEVEN * ratios.min():
+    if not ratios.max() < _MAX_UNEVEN * ratios.min():
         sizes = ", ".join(f"{name} {size:.3g}" for name, size in bones.items())
         raise MocapError(f"its legs are not in human proportions ({sizes}). Check which point has which label.")
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from gaitscope.body_model.skeleton import SIDES
 from gaitscope.mocap.gaps import fill_short_gaps, without_spikes
-from gaitscope.mocap.recording import MocapError, Points, Recording, Rig
-from gaitscope.mocap.vectors import distance, norm, to_local, unit
+from gaitscope.mocap.recording import Hierarchy, MocapError, Points, RawRecording
+from gaitscope.mocap.vectors import distance, norm, seen, to_local, unit
 
 # Patterns for a name's end, in lower case and without separators, so that any prefix is allowed.
 _NAMES = {
@@ -34,10 +34,12 @@ _JUMP_RATIO = 4.0  # a step this many times the recording's brisk ones is no mov
 _ADDED_POSE_S = 0.1  # the longest stretch at either end that may be a calibration pose
 
 
-def rig_centres(recording: Recording, aliases: Mapping[str, str]) -> Points:
+def rig_centres(recording: RawRecording, aliases: Mapping[str, str]) -> Points:
     """The points that `motion_from_points` takes, in the file's frame and unit, without added poses."""
-    assert recording.rig is not None
-    tree = _Tree(recording, recording.rig, aliases)
+    assert recording.hierarchy is not None
+    if not seen(recording.positions[:, 0]).any():
+        raise MocapError("no frame holds a pose. Check that the person was tracked, and export it again.")
+    tree = _Tree(recording, recording.hierarchy, aliases)
     joints: dict[str, int | None] = {}
     for side in SIDES:
         joints |= {f"{side}_{name}": joint for name, joint in tree.limb_joints(side).items()}
@@ -45,7 +47,7 @@ def rig_centres(recording: Recording, aliases: Mapping[str, str]) -> Points:
     if missing := [f"{side}_ankle" for side in SIDES if f"{side}_hip" not in found]:
         raise MocapError(
             f"no leg was recognised among its joints ({', '.join(recording.labels[:8])}, ...). "
-            f"Name {' and '.join(missing)} in an alias file (--aliases)."
+            f"Name {' and '.join(missing)} in an alias file (`aliases=`)."
         )
     points = {name: recording.positions[:, joint] for name, joint in found.items()}
 
@@ -63,10 +65,10 @@ def rig_centres(recording: Recording, aliases: Mapping[str, str]) -> Points:
         bones["head"] = (head, "head", "left_hip")
     for segment, (joint, start, end) in bones.items():
         if joint is not None and start in points and end in points:
-            points[f"{segment}_tag"] = _tag(recording.rig.axes[:, joint], points[start], points[end])
+            points[f"{segment}_tag"] = _tag(recording.hierarchy.axes[:, joint], points[start], points[end])
 
     captured = _captured_frames(recording, list(found.values()))
-    unmoved = _never_captured(recording.rig, captured, found, pelvis)
+    unmoved = _never_captured(recording.hierarchy, captured, found, pelvis)
     spike = _SPIKE * distance(points["left_hip"], points["left_knee"])
     kept = {name: np.where(captured[:, None], path, np.nan) for name, path in points.items() if name not in unmoved}
     return {name: fill_short_gaps(without_spikes(path, spike), recording.rate_hz) for name, path in kept.items()}
@@ -74,16 +76,17 @@ def rig_centres(recording: Recording, aliases: Mapping[str, str]) -> Points:
 
 def _tag(axes: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """A point fixed to a bone, along whichever of the bone's own axes lies most across it."""
-    lengthwise = np.abs(to_local(axes, np.nan_to_num(unit(end - start)))).sum(axis=0)
+    lengthwise = np.nansum(np.abs(to_local(axes, unit(end - start))), axis=0)
     return start + axes[:, :, np.argmin(lengthwise)] * norm(end - start)[:, None]
 
 
 class _Tree:
     """Finds joints in a skeleton file's hierarchy, as indices."""
 
-    def __init__(self, recording: Recording, rig: Rig, aliases: Mapping[str, str]) -> None:
-        self.rig = rig
-        self.positions = recording.positions[:: max(1, len(recording.positions) // 10)]
+    def __init__(self, recording: RawRecording, hierarchy: Hierarchy, aliases: Mapping[str, str]) -> None:
+        self.hierarchy = hierarchy
+        posed = recording.positions[seen(recording.positions[:, 0])]
+        self.positions = posed[:: max(1, len(posed) // 10)]
         self.names = [re.sub(r"[\W_]", "", label.lower()) for label in recording.labels]
         self.aliased = {name: recording.labels.index(label) for name, label in aliases.items()}
 
@@ -129,13 +132,13 @@ class _Tree:
     def ancestors(self, joint: int) -> list[int]:
         """Nearest first."""
         chain = []
-        while (joint := self.rig.parents[joint]) >= 0:
+        while (joint := self.hierarchy.parents[joint]) >= 0:
             chain.append(joint)
         return chain
 
     def descendants(self, joint: int) -> list[int]:
         family = {joint}
-        for other, parent in enumerate(self.rig.parents):
+        for other, parent in enumerate(self.hierarchy.parents):
             if parent in family:
                 family.add(other)
         return sorted(family - {joint})
@@ -153,15 +156,15 @@ class _Tree:
         return None if joint is None else max(others, key=lambda other: self.span(joint, other), default=None)
 
 
-def _captured_frames(recording: Recording, joints: list[int]) -> np.ndarray:
+def _captured_frames(recording: RawRecording, joints: list[int]) -> np.ndarray:
     """(frames,) False for what an exporter added: rest poses at either end, and frames with the root left at zero."""
     at_zero = norm(recording.positions[:, 0]) == 0
-    captured = ~at_zero if at_zero.mean() < 0.5 else np.ones_like(at_zero)
+    captured = seen(recording.positions[:, 0]) & (~at_zero | (at_zero.mean() >= 0.5))
     rows = np.flatnonzero(captured)
     steps = norm(np.diff(recording.positions[rows][:, joints], axis=0)).max(axis=1)
-    if len(steps) > 2:
+    if np.isfinite(steps).sum() > 2:
         margin = max(2, _ADDED_POSE_S * recording.rate_hz)
-        for jump in np.flatnonzero(steps > _JUMP_RATIO * np.percentile(steps, 90)):
+        for jump in np.flatnonzero(steps > _JUMP_RATIO * np.nanpercentile(steps, 90)):
             if jump < margin:
                 captured[: rows[jump + 1]] = False
             elif len(steps) - jump <= margin:
@@ -169,18 +172,22 @@ def _captured_frames(recording: Recording, joints: list[int]) -> np.ndarray:
     return captured
 
 
-def _never_captured(rig: Rig, captured: np.ndarray, joints: Mapping[str, int], pelvis: int | None) -> set[str]:
+def _never_captured(
+    hierarchy: Hierarchy, captured: np.ndarray, joints: Mapping[str, int], pelvis: int | None
+) -> set[str]:
     """The points of parts that are posed but not animated, as a suit worn on the legs alone leaves them."""
 
     def frozen(joint: int, within: int) -> bool:
-        return bool(np.ptp(rig.axes[captured, within].mT @ rig.axes[captured, joint], axis=0).max() < _FROZEN_RAD)
+        return bool(
+            np.ptp(hierarchy.axes[captured, within].mT @ hierarchy.axes[captured, joint], axis=0).max() < _FROZEN_RAD
+        )
 
     names = set()
     for side in SIDES:
         shoulder, elbow = joints.get(f"{side}_shoulder"), joints.get(f"{side}_elbow")
         if shoulder is None or elbow is None:
             continue
-        if frozen(elbow, shoulder) and frozen(shoulder, rig.parents[shoulder]):
+        if frozen(elbow, shoulder) and frozen(shoulder, hierarchy.parents[shoulder]):
             names |= {f"{side}_elbow", f"{side}_wrist"}
             if pelvis is not None and frozen(shoulder, pelvis):
                 names |= {f"{side}_shoulder", "head"}

@@ -23,7 +23,9 @@ def choose_unit(
     if given is not None:
         unit = _given_unit(given)
         if not _within(_LEG_RANGE_M, leg * unit):
-            raise MocapError(f"with --units {given} a leg is {leg * unit:.3g} m long. Choose another, or leave it out.")
+            raise MocapError(
+                f"with the unit {given} a leg is {leg * unit:.3g} m long. Choose another, or leave it out."
+            )
         return unit
     if stated is not None and _within(_LEG_RANGE_M, leg * stated):
         return stated
@@ -32,7 +34,7 @@ def choose_unit(
         log.warning("%s: in its stated unit a leg would be %.3g m long, so it is read as %s.", path, leg * stated, name)
     else:
         log.info(
-            "%s: states no unit; taken as %s, for a leg of %.2f m (--units changes it).",
+            "%s: states no unit; taken as %s, for a leg of %.2f m (`units=` changes it).",
             path,
             name,
             leg * UNITS_M[name],
@@ -54,15 +56,17 @@ def _given_unit(given: str | float) -> float:
 def _inferred_unit(leg: float, stepping: Stepping | None) -> str:
     sizes = {name: leg * unit for name, unit in UNITS_M.items() if _within(_LEG_RANGE_M, leg * unit)}
     paces = {name: stepping.steps_hz * math.sqrt(size / GRAVITY_M_S2) for name, size in sizes.items() if stepping}
+    doubt = "its unit"
     adult = next((name for name, size in sizes.items() if _within(_ADULT_LEG_RANGE_M, size)), None)
     if adult is not None:
         # A child's file can look like an adult's in a larger unit, but then the walk is too quick for its legs.
         hurried = stepping is not None and stepping.walking and paces[adult] > _ORDINARY_PACE[1]
         if not hurried or sizes[adult] == min(sizes.values()):
             return adult
+        doubt = "its frame rate is too high, or its unit"
     else:
         fitting = [name for name in sizes if name not in paces or _within(_ORDINARY_PACE, paces[name])]
         if len(fitting) == 1:
             return fitting[0]
     readings = "".join(f", {size:.2f} m if that is {name}" for name, size in sizes.items())
-    raise MocapError(f"its unit cannot be told: a leg is {leg:.4g} long{readings}. Give the unit with --units.")
+    raise MocapError(f"{doubt} cannot be told: a leg is {leg:.4g} long{readings}. Give the unit with `units=`.")

@@ -4,8 +4,9 @@ import warnings
 import numpy as np
 import pytest
 
+from gaitscope.body_model.skeleton import SEGMENTS, SIDES
 from gaitscope.errors import InputError
-from gaitscope.mocap import stored_events
+from gaitscope.mocap import read_motion, stored_events
 from gaitscope.mocap.formats import read_recording
 
 PATHS = {"LASI": np.arange(300.0).reshape(100, 3) + 1, "LKneeAngles": np.ones((100, 3))}
@@ -61,3 +62,42 @@ def test_all_three_processors_agree_with_another_reader(name, data):
         theirs = np.array([points for _, points, _ in c3d.Reader(file).read_frames()])
     expected = np.where(theirs[..., 3:4] < 0, np.nan, theirs[..., :3])
     np.testing.assert_allclose(read_recording(path).positions, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("last", [0xFFFF, 70_000 - 0x10000], ids=["stuck", "wrapped"])
+def test_frames_past_the_header_with_no_parameter_to_count_them(last, c3d_bytes, saved):
+    content = bytearray(c3d_bytes(PATHS))
+    content[8:10] = struct.pack("<H", last)
+    start = 512 * (struct.unpack("<H", content[16:18])[0] - 1)
+    assert len(read_recording(saved("walk.c3d", bytes(content[:start]) + bytes(32 * 70_000))).positions) == 70_000
+
+
+def test_theia_segments_are_a_skeleton(walker, error_mm, c3d_bytes, saved):
+    joints = {"pelvis": ("pelvis", "pelvis"), "torso": ("trunk", "neck")} | {
+        f"{side[0]}_{name}": (f"{side}_{segment}", f"{side}_{joint}")
+        for side in SIDES
+        for name, segment, joint in [
+            ("thigh", "thigh", "hip"),
+            ("shank", "shank", "knee"),
+            ("foot", "foot", "ankle"),
+            ("toes", "foot", "toe"),
+            ("uarm", "upper_arm", "shoulder"),
+            ("larm", "forearm", "elbow"),
+            ("hand", "forearm", "wrist"),
+        ]
+    }
+    poses = np.tile(np.eye(4), (len(joints), len(walker), 1, 1))
+    for pose, (segment, joint) in zip(poses, joints.values(), strict=True):
+        pose[:, :3, :3], pose[:, :3, 3] = walker.orientations[:, SEGMENTS.index(segment)], 1000 * walker.point(joint)
+    poses[:, :4] = np.nan
+
+    def rotations_only(file):
+        file["parameters"]["POINT"]["LABELS"]["value"] = []
+        file["data"]["points"] = np.zeros((4, 0, len(walker)))
+        file.add_parameter("ROTATION", "RATE", [50.0])
+        file.add_parameter("ROTATION", "LABELS", [f"{name}_4X4" for name in joints])
+        file["data"]["rotations"] = poses.transpose(2, 3, 0, 1)
+
+    motion = read_motion(saved("walk.c3d", c3d_bytes(PATHS, edit=rotations_only)))
+    assert motion.frames[0] == 4
+    assert error_mm(motion) < 1

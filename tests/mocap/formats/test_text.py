@@ -72,3 +72,16 @@ def test_a_time_stamp_column_is_passed_over(trc_text, saved):
         row.insert(2, cell)
     text = "".join("\t".join(row) + "\n" for row in rows)
     assert read_recording(saved("walk.trc", text)).positions == pytest.approx(EXPECTED)
+
+
+@pytest.mark.parametrize("rows", [[4], [3, 4]], ids=["axes", "axes and labels"])
+@pytest.mark.parametrize("between_labels", ["\t\t\t", "\t"])
+def test_an_indented_heading_shifts_no_column(rows, between_labels, trc_text, saved):
+    lines = trc_text(PATHS).splitlines(keepends=True)
+    lines[3] = lines[3].replace("\t\t\t", between_labels)
+    for row in rows:
+        cells = lines[row].split("\t")
+        lines[row] = "\t".join([*cells[:2], "", *cells[2:]])
+    recording = read_recording(saved("walk.trc", "".join(lines)))
+    assert recording.labels == tuple(PATHS)
+    assert recording.positions == pytest.approx(EXPECTED)

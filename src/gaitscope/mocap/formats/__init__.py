@@ -1,4 +1,4 @@
-"""One reader a file format, each from a path to a `Recording`."""
+"""One reader a file format, each from a path to a `RawRecording`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,9 +8,9 @@ from gaitscope.mocap.formats.bvh import read_bvh
 from gaitscope.mocap.formats.c3d import read_c3d
 from gaitscope.mocap.formats.nexus import read_nexus_csv
 from gaitscope.mocap.formats.trc import read_trc
-from gaitscope.mocap.recording import MocapError, Recording
+from gaitscope.mocap.recording import MocapError, RawRecording
 
-_READERS: dict[str, Callable[[Path, float | None], Recording]] = {
+_READERS: dict[str, Callable[[Path, float | None], RawRecording]] = {
     ".amc": read_amc,
     ".bvh": read_bvh,
     ".c3d": read_c3d,
@@ -20,7 +20,7 @@ _READERS: dict[str, Callable[[Path, float | None], Recording]] = {
 SUFFIXES = tuple(_READERS)
 
 
-def read_recording(path: Path, fps: float | None = None) -> Recording:
+def read_recording(path: Path, fps: float | None = None) -> RawRecording:
     """The file's points as it stores them; `fps` replaces its frame rate."""
     suffix = path.suffix.lower()
     if suffix == ".asf":

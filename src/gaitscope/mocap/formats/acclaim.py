@@ -10,7 +10,7 @@ import numpy as np
 
 from gaitscope.mocap.formats.joints import euler_matrices, pose_joints
 from gaitscope.mocap.formats.text import number, read_lines, row_numbers
-from gaitscope.mocap.recording import MocapError, Recording, check_size
+from gaitscope.mocap.recording import MocapError, RawRecording, check_size
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class _Skeleton:
     in_radians: bool
 
 
-def read_amc(path: Path, fps: float | None = None) -> Recording:
+def read_amc(path: Path, fps: float | None = None) -> RawRecording:
     lines = read_lines(path)
     keywords = {line.split()[0].upper(): line.split()[1:] for line in lines if line.lstrip().startswith(":")}
     first_frame, values = _read_frames(lines)
@@ -46,7 +46,7 @@ def read_amc(path: Path, fps: float | None = None) -> Recording:
     if fps is None and keywords.get(":SAMPLES-PER-SECOND"):
         fps = number(keywords[":SAMPLES-PER-SECOND"][0], "SAMPLES-PER-SECOND")
     if fps is None:
-        log.info("%s: AMC states no frame rate; taken as %g Hz (--fps changes it).", path, ASSUMED_RATE_HZ)
+        log.info("%s: AMC states no frame rate; taken as %g Hz (`fps=` changes it).", path, ASSUMED_RATE_HZ)
         fps = ASSUMED_RATE_HZ
 
     widths = {name: len(bone.channels) for name, bone in skeleton.bones.items() if bone.channels}
@@ -72,7 +72,7 @@ def read_amc(path: Path, fps: float | None = None) -> Recording:
         rotations[:, index] = bone.axes @ turn @ bone.axes.T
     positions, rig = pose_joints([names.index(name) if name else -1 for name in carriers], offsets, rotations)
     labels = (*names, *(f"{name} end" for name in ends))
-    return Recording(labels, positions, fps, max(first_frame - 1, 0), skeleton.unit_m, rig)
+    return RawRecording(labels, positions, fps, max(first_frame - 1, 0), skeleton.unit_m, rig)
 
 
 def _read_frames(lines: list[str]) -> tuple[int, dict[str, np.ndarray]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaitscope.mocap.formats.joints import euler_matrices, pose_joints
 from gaitscope.mocap.formats.text import number, read_lines, row_numbers
-from gaitscope.mocap.recording import MocapError, Recording, check_size
+from gaitscope.mocap.recording import MocapError, RawRecording, check_size
 
 _KEYWORD = re.compile(r"([{}]|(?<!\S)(?:root|joint|end\s+site|offset|channels)(?![^\s{]))", re.IGNORECASE)
 _CHANNELS = {f"{axis}{kind}" for axis in "xyz" for kind in ("position", "rotation", "scale")}
@@ -24,7 +24,7 @@ class _Joint:
     channels: list[str] = field(default_factory=list)
 
 
-def read_bvh(path: Path, fps: float | None = None) -> Recording:
+def read_bvh(path: Path, fps: float | None = None) -> RawRecording:
     lines = read_lines(path)
     start = next((index for index, line in enumerate(lines) if line.strip().upper() == "MOTION"), None)
     if start is None:
@@ -48,8 +48,8 @@ def read_bvh(path: Path, fps: float | None = None) -> Recording:
             offsets[:, index, list(moving)] = moves + departures * rest
         turning = [column for column, channel in columns.items() if channel.endswith("rotation")]
         rotations[:, index] = euler_matrices([columns[column][0] for column in turning], np.radians(values[:, turning]))
-    positions, rig = pose_joints([joint.parent for joint in joints], offsets, rotations)
-    return Recording(tuple(joint.name for joint in joints), positions, fps or rate, rig=rig)
+    positions, hierarchy = pose_joints([joint.parent for joint in joints], offsets, rotations)
+    return RawRecording(tuple(joint.name for joint in joints), positions, fps or rate, hierarchy=hierarchy)
 
 
 def _read_hierarchy(lines: list[str]) -> list[_Joint]:

@@ -1,4 +1,4 @@
-"""C3D files: the marker trajectories, the subject's measurements and the stored gait events."""
+"""C3D files: the marker trajectories or segment poses, the subject's measurements and the stored gait events."""
 
 import math
 from dataclasses import replace
@@ -11,7 +11,8 @@ from gaitscope.files import PathLike, read_bytes
 from gaitscope.mocap.formats.c3d_events import marked_contacts
 from gaitscope.mocap.formats.c3d_parameters import BLOCK, C3dFile
 from gaitscope.mocap.formats.c3d_plates import plate_contacts
-from gaitscope.mocap.recording import MAX_C3D_MB, MocapError, Recording, check_size, naming, stated_unit
+from gaitscope.mocap.formats.c3d_rotations import segment_poses
+from gaitscope.mocap.recording import MAX_C3D_MB, MocapError, RawRecording, check_size, naming, stated_unit
 
 _LAST_WORD = 0xFFFF
 # Plug-in Gait's subject measurements, in millimetres, as Nexus stores them in the PROCESSING group.
@@ -20,40 +21,29 @@ _MODEL_OUTPUTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS")
 _EVENT_KEYS = {"heel_strikes": "strike", "toe_offs": "toe_off"}
 
 
-def read_c3d(path: Path, fps: float | None = None) -> Recording:
+def read_c3d(path: Path, fps: float | None = None) -> RawRecording:
     file = C3dFile(read_bytes(path, MAX_C3D_MB))
     count, analog = file.words(2, 2).tolist()
     scale, rate = float(file.floats(12, 1)[0]), float(file.floats(20, 1)[0])
     _check_header(file, {"USED": count, "SCALE": scale} | ({} if fps else {"RATE": rate}))
     first, frames = _frame_range(file)
-    check_size(frames, count)
-
-    start, width = (int(file.words(16, 1)[0]) - 1) * BLOCK, 4 * count + analog
-    if start < BLOCK or not count or not math.isfinite(scale):
-        raise MocapError("its header lists no 3D points. Export the trial again with its trajectories.")
-    held = max(0, len(file.content) - start) // (width * (4 if scale < 0 else 2))
-    if held < frames - 1:  # some writers number the frames from 0 and count one too many
-        raise MocapError(f"holds {held} of its {frames} frames, so it is cut short. Copy or export it again.")
-    frames = min(frames, held)
-    values = file.floats(start, frames * width) if scale < 0 else file.words(start, frames * width, signed=True)
-    samples = values.reshape(frames, width)[:, : 4 * count].reshape(frames, count, 4)
-    with np.errstate(invalid="ignore"):
-        positions = samples[..., :3].astype(float) * (1.0 if scale < 0 else scale)
-        positions[samples[..., 3] < 0] = np.nan  # a negative residual marks a sample as invalid
-
     contacts = marked_contacts(file)
-    channels = next(iter(file.numbers("ANALOG:USED")), 0)
-    if frames and rate > 0 and 0 < channels <= analog and not analog % channels and not channels % 1:
-        signals = values.reshape(frames, width)[:, 4 * count :].reshape(-1, int(channels))
-        contacts += plate_contacts(file, signals, max(first - 1, 0) / rate, rate * analog / channels)
+    if count:
+        positions, signals = _samples(file, frames, count, analog, scale)
+        labels, hierarchy = _labels(file, count), None
+        if signals.size and rate > 0:
+            contacts += plate_contacts(file, signals, max(first - 1, 0) / rate, rate * len(signals) / len(positions))
+    else:
+        labels, positions, hierarchy = segment_poses(file, frames)
     if fps:
         contacts = [replace(contact, time=contact.time * rate / fps) for contact in contacts if 0 < rate < math.inf]
 
-    return Recording(
-        _labels(file, count),
+    return RawRecording(
+        labels,
         positions,
         fps or rate,
         max(first - 1, 0),
+        hierarchy=hierarchy,
         unit_m=stated_unit("".join(file.strings("POINT:UNITS")[:1])),
         measurements={
             f"{side}_{name}": value / 1000
@@ -73,6 +63,30 @@ def stored_events(path: PathLike) -> dict[str, dict[str, list[float]]]:
         key: {side: [mark.time for mark in contacts if (mark.side, mark.kind) == (side, kind)] for side in SIDES}
         for key, kind in _EVENT_KEYS.items()
     }
+
+
+def _samples(file: C3dFile, frames: int, count: int, analog: int, scale: float) -> tuple[np.ndarray, np.ndarray]:
+    """The (frames, points, 3) positions, and the (samples, channels) analog values as stored."""
+    start, width = (int(file.words(16, 1)[0]) - 1) * BLOCK, 4 * count + analog
+    if start < BLOCK or not math.isfinite(scale):
+        raise MocapError("its header lists no 3D points. Export the trial again with its trajectories.")
+    frame_bytes = width * (4 if scale < 0 else 2)
+    held = max(0, len(file.content) - start) // frame_bytes
+    overflows = int(file.words(6, 1)[0]) + held > _LAST_WORD >= frames and (held - frames) * frame_bytes > BLOCK
+    if overflows and not file.number("ROTATION:USED", 0):
+        frames = held  # the header's count has stuck or wrapped round, and no parameter gives the true one
+    check_size(frames, count)
+    if held < frames - 1:  # some writers number the frames from 0 and count one too many
+        raise MocapError(f"holds {held} of its {frames} frames, so it is cut short. Copy or export it again.")
+    frames = min(frames, held)
+    values = file.floats(start, frames * width) if scale < 0 else file.words(start, frames * width, signed=True)
+    points, signals = np.hsplit(values.reshape(frames, width), [4 * count])
+    samples = points.reshape(frames, count, 4)
+    with np.errstate(invalid="ignore"):
+        positions = samples[..., :3].astype(float) * (1.0 if scale < 0 else scale)
+        positions[samples[..., 3] < 0] = np.nan  # a negative residual marks a sample as invalid
+    channels = int(file.number("ANALOG:USED", 0))
+    return positions, signals.reshape(-1, channels) if channels > 0 and not analog % channels else np.empty((0, 0))
 
 
 def _check_header(file: C3dFile, header: dict[str, float]) -> None:

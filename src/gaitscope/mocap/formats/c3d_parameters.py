@@ -12,7 +12,7 @@ BLOCK = 512
 _KEY = 0x50
 _INTEL, _DEC, _MIPS = 84, 85, 86
 _TEXT, _BYTE, _WORD, _FLOAT = -1, 1, 2, 4
-_MOST_STRINGS = 255 * 255
+_MAX_STRINGS = 255 * 255
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,14 @@ class C3dFile:
         read = self.words if kind == _WORD else self.floats
         return [float(value) for value in read(start, math.prod(shape)).tolist()]
 
+    def number(self, name: str, default: float) -> float:
+        """A parameter's first value; `default` if it has none that is finite."""
+        return next(filter(math.isfinite, self.numbers(name)[:1]), default)
+
     def strings(self, name: str) -> list[str]:
         kind, shape, start = self._parameters.get(name, (_BYTE, (), 0))
         width, count = (shape or (1,))[0], math.prod(shape[1:])
-        if kind != _TEXT or count > _MOST_STRINGS:
+        if kind != _TEXT or count > _MAX_STRINGS:
             return []
         rows = (bytes(self._take(start + row * width, width)) for row in range(count))
         return [row.partition(b"\0")[0].decode(errors="replace").strip() for row in rows]

@@ -44,7 +44,7 @@ def _plates(file: C3dFile, analog: np.ndarray) -> Iterator[tuple[np.ndarray, np.
         np.array(file.numbers(f"FORCE_PLATFORM:{name}"))
         for name in ("TYPE", "CHANNEL", "CORNERS", "ORIGIN", "CAL_MATRIX")
     )
-    used = next(iter(file.numbers("FORCE_PLATFORM:USED")), 0)
+    used = file.number("FORCE_PLATFORM:USED", 0)
     rows = next(iter(file.shape("FORCE_PLATFORM:CHANNEL")), 0)
     for plate, kind in enumerate(kinds):
         own = channels[plate * rows :][: min(rows, _CHANNELS.get(kind, 0))] - 1
@@ -67,7 +67,7 @@ def _scaled(file: C3dFile, analog: np.ndarray, channels: np.ndarray) -> np.ndarr
         zeros = np.where(zeros < 2**15, zeros, zeros - 2**16)
     elif analog.dtype.kind == "i":
         values %= 2**16
-    return np.nan_to_num((values - zeros) * scales[columns] * next(iter(file.numbers("ANALOG:GEN_SCALE")), 1.0))
+    return np.nan_to_num((values - zeros) * scales[columns] * file.number("ANALOG:GEN_SCALE", 1))
 
 
 def _wrench(kind: int, values: np.ndarray, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

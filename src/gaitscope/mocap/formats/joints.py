@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gaitscope.mocap.recording import Rig
+from gaitscope.mocap.recording import Hierarchy
 from gaitscope.mocap.vectors import to_world, turns
 
 
@@ -16,10 +16,10 @@ def euler_matrices(axes: Sequence[str], angles: np.ndarray) -> np.ndarray:
     return product
 
 
-def pose_joints(parents: Sequence[int], offsets: np.ndarray, rotations: np.ndarray) -> tuple[np.ndarray, Rig]:
+def pose_joints(parents: Sequence[int], offsets: np.ndarray, rotations: np.ndarray) -> tuple[np.ndarray, Hierarchy]:
     """Each joint's position and axes, from (frames, joints, ...) offsets and rotations within its parent, in place."""
     for joint, parent in enumerate(parents):
         if parent >= 0:
             offsets[:, joint] = offsets[:, parent] + to_world(rotations[:, parent], offsets[:, joint])
             rotations[:, joint] = rotations[:, parent] @ rotations[:, joint]
-    return offsets, Rig(tuple(parents), rotations)
+    return offsets, Hierarchy(tuple(parents), rotations)

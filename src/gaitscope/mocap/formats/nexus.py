@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from gaitscope.mocap.formats.text import by_frame_number, find_table, number, read_lines
-from gaitscope.mocap.recording import MocapError, Recording, check_size, stated_unit
+from gaitscope.mocap.recording import MocapError, RawRecording, check_size, stated_unit
 
 _SECTIONS = {"devices", "events", "joints", "model outputs", "segments", "trajectories"}
 
 
-def read_nexus_csv(path: Path, fps: float | None = None) -> Recording:
+def read_nexus_csv(path: Path, fps: float | None = None) -> RawRecording:
     lines = read_lines(path)
     table = find_table(lines, "frame", "sub ?frame")
     if table is None:
@@ -31,7 +31,7 @@ def read_nexus_csv(path: Path, fps: float | None = None) -> Recording:
     columns = [at for at, name in enumerate(names) if name and [*map(str.upper, axes[at : at + 3])] == ["X", "Y", "Z"]]
     check_size(len(body), len(columns))
     cells = table.numbers(lines, body, [0, *(at + axis for at in columns for axis in range(3))])
-    return Recording(
+    return RawRecording(
         tuple(names[at] for at in columns),
         by_frame_number(cells[:, 0], cells[:, 1:].reshape(len(cells), len(columns), 3)),
         fps or number(rate[0], f"line {filled[0] + 1}"),

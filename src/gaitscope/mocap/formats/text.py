@@ -26,7 +26,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     header: int  # the index of the line that names the columns
     separator: str | None  # None for runs of spaces
 
@@ -60,12 +60,12 @@ class Table:
         return table
 
 
-def find_table(lines: list[str], first: str, second: str) -> Table | None:
+def find_table(lines: list[str], first: str, second: str) -> TextTable | None:
     """The table whose first two columns have these headings, with the separator between them."""
     pattern = re.compile(f'[ "]*{first}"?( *[\t,;|] *| +)"?{second}', re.IGNORECASE)
     for index, line in enumerate(lines):
         if found := pattern.match(line):
-            return Table(index, found[1].strip(" ") or None)
+            return TextTable(index, found[1].strip(" ") or None)
     return None
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gaitscope.mocap.formats.text import by_frame_number, find_table, number, read_lines
-from gaitscope.mocap.recording import MocapError, Recording, check_size, stated_unit
+from gaitscope.mocap.recording import MocapError, RawRecording, check_size, stated_unit
 
 log = logging.getLogger(__name__)
 
@@ -14,7 +14,7 @@ _TRIMMED_SHARE = 0.9  # tools that trim a trial's ends leave NumFrames as it was
 _ROUNDING_S = 0.011  # the time column may have as few as two decimals
 
 
-def read_trc(path: Path, fps: float | None = None) -> Recording:
+def read_trc(path: Path, fps: float | None = None) -> RawRecording:
     lines = read_lines(path)
     table = find_table(lines, r"frame ?#?", "time")
     if table is None:
@@ -24,12 +24,13 @@ def read_trc(path: Path, fps: float | None = None) -> Recording:
     header = dict(zip(map(str.lower, keys), values, strict=False))
 
     body = list(table.filled(lines, range(table.header + 1, len(lines))))
-    first = 2  # the column of the first coordinate; some systems put a time stamp before it
+    headings = table.cells(lines[table.header])
     axes = table.cells(lines[body[0]]) if body else []
+    first = 2
     if "".join(axes).lower().startswith("x"):
-        first = max(first, next(column for column, cell in enumerate(axes) if cell))
+        first = _first_coordinate(headings, axes)
         del body[0]
-    names = table.cells(lines[table.header])[first:]
+    names = headings[first:]
     labels = [name for name in names if name] if any(names[1::3] + names[2::3]) else names[::3]
     while labels and not labels[-1]:
         labels.pop()
@@ -46,7 +47,16 @@ def read_trc(path: Path, fps: float | None = None) -> Recording:
     steps, times = cells[:, 0] - cells[0, 0], cells[:, 1]
     rate = fps or _rate(path, number(header.get("datarate", "0"), "DataRate"), steps, times)
     start = np.nan_to_num(times[0]) * rate if fps is None else max(cells[0, 0] - 1, 0)
-    return Recording(tuple(labels), positions, rate, float(start), unit_m=stated_unit(header.get("units", "")))
+    return RawRecording(tuple(labels), positions, rate, float(start), unit_m=stated_unit(header.get("units", "")))
+
+
+def _first_coordinate(headings: list[str], axes: list[str]) -> int:
+    """Some systems put a time stamp before it. Others only indent the `X1 Y1 Z1` row too far, with no such column."""
+    indent = next(column for column, cell in enumerate(axes) if cell)
+    names = headings[indent:]
+    name_each = sum(map(bool, names)) >= sum(cell.lower().startswith("x") for cell in axes)
+    spaced = any(names[3::3]) and not any(names[1::3] + names[2::3])
+    return indent if indent > 2 and all(headings[2:indent]) and (name_each or spaced) else 2
 
 
 def _rate(path: Path, stated: float, steps: np.ndarray, times: np.ndarray) -> float:
@@ -59,4 +69,4 @@ def _rate(path: Path, stated: float, steps: np.ndarray, times: np.ndarray) -> fl
             if rate != stated:
                 log.warning("%s: its times run at %.4g Hz, not at its DataRate; the times are used.", path, rate)
             return float(rate)
-    raise MocapError("its times are not evenly spaced. Resample it, or give a rate with --fps.")
+    raise MocapError("its times are not evenly spaced. Resample it, or give a rate with `fps=`.")

@@ -31,14 +31,14 @@ SEGMENT_MARKERS = {
 SEGMENT_MARKERS["pelvis"] += ("sacrum",)
 
 _THINNEST_M = 0.015  # three markers nearer than this to one line do not fix a turn about it
-_MOST_MEMBERS = 8
+_MAX_MEMBERS = 8
 _SKIN_M = 0.006  # how far skin markers stray from a rigid body
 
 
 def members(points: Points, segment: str) -> list[str]:
     """The landmarks and cluster markers that a recording has on a segment."""
     names = [name for name in SEGMENT_MARKERS[segment] if name in points]
-    return [*names, *(name for name in points if name.startswith(f"{segment}#"))][:_MOST_MEMBERS]
+    return [*names, *(name for name in points if name.startswith(f"{segment}#"))][:_MAX_MEMBERS]
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ _WANTED = tuple(f"{side}_{joint}_medial" for side in SIDES for joint in ("knee",
 # and walking, and 8 mm or more between people.
 _SAME_PLACEMENT_M = 0.006
 _OTHER_PLACEMENT_M = 0.010
-_FEWEST_DISTANCES = 9
+_MIN_DISTANCES = 9
 _SEARCHED_BYTES = 4e6  # static trials are short, so the folder's smallest files are looked at, up to this much
 
 
@@ -54,11 +54,11 @@ def nearby_static(
         pose = _remembered_pose(other, stamp, aliases, units, up)
         if pose is not None and any(name in pose and name not in markers for name in _WANTED):
             poses[other] = pose
-    mismatches = {other: _mismatch(markers, pose, _FEWEST_DISTANCES) for other, pose in poses.items()}
+    mismatches = {other: _mismatch(markers, pose, _MIN_DISTANCES) for other, pose in poses.items()}
     best = min(mismatches, key=mismatches.__getitem__, default=None)
     if best is None or mismatches[best] > _SAME_PLACEMENT_M:
         return None
-    log.info("%s: using the static trial %s, whose markers sit alike (--static gives another).", path, best.name)
+    log.info("%s: using the static trial %s, whose markers sit alike (`static=` gives another).", path, best.name)
     return poses[best]
 
 
@@ -87,7 +87,7 @@ def _remembered_pose(
 
 def _standing_pose(path: Path, aliases: Aliases, units: str | float | None, up: str | None) -> Points | None:
     recording = read_recording(path)
-    if recording.rig is not None:
+    if recording.hierarchy is not None:
         return None
     trial = marker_trial(path, recording, aliases, units, up)
     return {name: typical(points)[None] for name, points in trial.markers.items()} if trial.still else None
