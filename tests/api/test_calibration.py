@@ -43,5 +43,5 @@ def test_four_webcams_with_a_small_inverted_board(data, caplog):
     ],
 )
 def test_the_right_board_is_suggested(data, name, named, fits):
-    with pytest.raises(InputError, match=f"fit --board {fits}"):
+    with pytest.raises(InputError, match=f"fit the board {fits}"):
         calibrate(data / "calibration" / name, named)

@@ -114,7 +114,7 @@ def test_spoilt_pictures_are_dropped_and_named(pictures, pair, assert_same_rig, 
 
 
 def test_counting_squares_gets_the_size_that_fits(pictures):
-    with pytest.raises(InputError, match=r"no board .* camera 'left'.* fit --board chessboard:8x6:0.06"):
+    with pytest.raises(InputError, match=r"no board .* camera 'left'.* fit the board chessboard:8x6:0.06"):
         calibrate(pictures, "chessboard:9x7:0.06")
 
 

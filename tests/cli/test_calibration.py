@@ -53,3 +53,17 @@ def test_board_writes_a_page_and_says_how_to_use_it(tmp_path, capsys):
     assert exit_status("board", "-o", tmp_path / "board.pdf") == 0
     assert (tmp_path / "board.pdf").read_bytes().startswith(b"%PDF")
     assert "A3 at 100%" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["board.pdf", "board.svg"])
+def test_only_force_replaces_another_page(name, tmp_path, capsys):
+    output = ("-o", tmp_path / name)
+    assert [exit_status("board", *spec, *output) for spec in ([SPEC], [SPEC], ["chessboard:4x3:0.02"])] == [0, 0, 1]
+    assert "replace it with --force." in capsys.readouterr().err
+    assert exit_status("board", "chessboard:4x3:0.02", *output, "--force") == 0
+
+
+def test_calibrate_never_replaces_what_is_not_a_rig(tmp_path, capsys):
+    (tmp_path / "aliases.toml").write_text('left_heel = "TalonG"')
+    assert exit_status("calibrate", tmp_path, "--board", SPEC, "-o", tmp_path / "aliases.toml", "--force") == 1
+    assert "never replaced" in capsys.readouterr().err

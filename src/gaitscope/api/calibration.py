@@ -11,7 +11,7 @@ import numpy as np
 from gaitscope.calibration.boards import Board
 from gaitscope.calibration.fitting import Lens
 from gaitscope.calibration.result import Calibration, calibrate_views
-from gaitscope.calibration.rig_files import source_of, write_rig
+from gaitscope.calibration.rig_files import holds_cameras, source_of, write_rig
 from gaitscope.calibration.views import find_views
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike
@@ -57,18 +57,23 @@ def calibrate(
     return calibration
 
 
-def write_board(board: Board | str, output: PathLike, *, paper: str | None = None) -> str:
-    """Write a board as a PDF or SVG page at its true size, and return the name of the paper to print it on."""
+def write_board(board: Board | str, output: PathLike, *, paper: str | None = None, force: bool = False) -> str:
+    """Write a board as a PDF or SVG page at its true size, and return the name of the paper to print it on.
+
+    A file that holds anything else is replaced only with `force`.
+    """
     from gaitscope.calibration.printing import print_board
 
-    return print_board(Board.parse(board) if isinstance(board, str) else board, Path(output), paper)
+    return print_board(Board.parse(board) if isinstance(board, str) else board, Path(output), paper, force=force)
 
 
 def _check_output(output: Path, source: str | None, force: bool) -> None:
     if output.is_dir() or output.suffix.lower() != ".toml":
         raise InputError(f"{output}: a rig is written as a TOML file. Give a name such as rig.toml.")
+    if output.exists() and output.stat().st_size and not holds_cameras(output):
+        raise InputError(f"{output}: exists and is not a rig, so it is never replaced. Choose another name.")
     if output.exists() and not force and (source is None or source_of(output) != source):
-        raise InputError(f"{output}: holds a rig from other pictures. Use --force to replace it.")
+        raise InputError(f"{output}: holds a rig from other pictures. Replace it with `force=True`.")
 
 
 def _streams(boards: PathLike | Mapping[str, Iterable[np.ndarray]]) -> dict[str, Stream]:

@@ -29,7 +29,7 @@ def info(path: PathLike, **options: Unpack[ReadOptions]) -> dict[str, Any]:
         return _database(path)
     from gaitscope.calibration import rig_files
 
-    if path.is_file() and path.suffix.lower() in rig_files.SUFFIXES:
+    if rig_files.is_rig_file(path):
         return {"kind": "rig"} | _rig(path, options, None)
     if path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt") and is_list(path):
         entries = read_list(path)

@@ -11,7 +11,7 @@ from gaitscope.calibration.junctions import fit_junctions
 
 SEARCH_SIDE_PX = 1920  # larger images are searched shrunk, and refined at full size
 SLOW_SEARCH_SIDE_PX = 960  # for the second detector, which runs on every picture with no board
-FEWEST_CORNERS = 6
+MIN_CORNERS = 6
 CLEAR_RADIUS = 0.4  # of a square; many prints cut their outer squares to about half
 SMALLEST_RADIUS_PX = 3.5
 MAX_MISFIT = 0.45  # clean corners stay under 0.25; a finger or the board's rim gives over 0.6
@@ -126,7 +126,7 @@ def _fixes_pose(board: Board, found: np.ndarray) -> bool:
     """Whether enough corners were found, at least two of them off any one row or column."""
     grid = found.reshape(board.rows, board.columns)
     longest_line = max(grid.sum(axis=0).max(), grid.sum(axis=1).max())
-    if found.sum() < max(min(FEWEST_CORNERS, found.size), longest_line + 2):
+    if found.sum() < max(min(MIN_CORNERS, found.size), longest_line + 2):
         return False
     return bool(np.linalg.matrix_rank(board.corners[found] - board.corners[found][0]) == 2)
 

@@ -12,7 +12,7 @@ from gaitscope.errors import InputError
 
 FOCAL_GUESSES = (0.3, 0.45, 0.7, 1.1, 2.0, 4.0)  # in image widths: from a fisheye to a long lens
 GUESS_VIEWS = 16  # enough to choose a start
-FEWEST_SHARED_VIEWS = 3  # two could agree by chance, and could not outvote a wrong one
+MIN_SHARED_VIEWS = 3  # two could agree by chance, and could not outvote a wrong one
 
 
 def fit_lens(views: BoardViews, index: int, fisheye: bool, terms: tuple[str, ...]) -> Bundle:
@@ -48,11 +48,11 @@ def place_cameras(views: BoardViews, alone: list[Bundle]) -> Bundle:
         waiting = [index for index in range(len(alone)) if index not in placed]
         index = max(waiting, key=lambda index: (seen[index] & known).sum())
         shared = np.flatnonzero(seen[index] & known)
-        if len(shared) < FEWEST_SHARED_VIEWS:
+        if len(shared) < MIN_SHARED_VIEWS:
             raise InputError(
                 f"too few shared views: camera '{views.names[index]}' sees the board together with "
                 f"{' or '.join(camera.name for camera in placed.values())} in {len(shared)}, and needs "
-                f"{FEWEST_SHARED_VIEWS}. Show the board to both at once, and give such pictures the same number."
+                f"{MIN_SHARED_VIEWS}. Show the board to both at once, and give such pictures the same number."
             )
         others = with_board_poses(tuple(placed.values()), corners, pixels[list(placed)][:, shared])
         numberings = pixels[index, shared][:, views.board.symmetries].swapaxes(0, 1)

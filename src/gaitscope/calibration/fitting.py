@@ -8,14 +8,14 @@ import numpy as np
 from gaitscope.calibration.adjustment import Bundle, adjust, lens_belief, rms
 from gaitscope.calibration.first_guess import fit_lens, place_cameras
 from gaitscope.calibration.lenses import TERM_SETS, coverage, folds, term_names
-from gaitscope.calibration.views import FEWEST_VIEWS, BoardViews
+from gaitscope.calibration.views import MIN_VIEWS, BoardViews
 from gaitscope.errors import InputError
 
 Lens = Literal["auto", "pinhole", "fisheye"]
 
 CLEARLY_BETTER = 0.8  # a model's error against another's
 FISHEYE_HALF_FIELD_RAD = 1.05  # past 60° to the image's corner, a fisheye's model holds better outside the views
-LEAST_TILT_RAD = np.radians(5)  # of the board's normals about their mean
+MIN_TILT_RAD = np.radians(5)  # of the board's normals about their mean
 OUTLIER_MEDIANS, OUTLIER_FLOOR_PX = 4.0, 0.5  # a view is dropped when past both
 CORE_SHARE = 0.65  # of the shared views, taken to be right while the others are judged
 MAX_ROUNDS = 5
@@ -61,16 +61,14 @@ def _fit_alone(views: BoardViews, index: int, lens: Lens) -> tuple[BoardViews, B
     for view, error in zip(np.flatnonzero(views.seen[index])[outliers], errors[outliers], strict=True):
         views = views.without([index], view, f"{error:.1f} px from a flat board (moving, bent, or another zoom)")
     name, count = views.names[index], views.seen[index].sum()
-    if count < FEWEST_VIEWS:
-        raise InputError(
-            f"too few views: camera '{name}' has {count} good ones and needs {FEWEST_VIEWS}. Take about 20."
-        )
+    if count < MIN_VIEWS:
+        raise InputError(f"too few views: camera '{name}' has {count} good ones and needs {MIN_VIEWS}. Take about 20.")
     if outliers.any():
         bundle, terms = _choose_lens(views, index, lens)
 
     normals = bundle.poses[:, :3, 2]
     spread = np.linalg.norm(normals - np.median(normals, axis=0), axis=1)
-    if np.sort(spread)[-2] < LEAST_TILT_RAD:  # the second largest: one tilted view is not enough
+    if np.sort(spread)[-2] < MIN_TILT_RAD:  # the second largest: one tilted view is not enough
         raise InputError(
             f"the board is parallel in all views of camera '{name}', which cannot tell focal length from distance. "
             "Tilt it by 20° to 45°, left, right, up and down."
@@ -78,7 +76,7 @@ def _fit_alone(views: BoardViews, index: int, lens: Lens) -> tuple[BoardViews, B
     if (error := np.nanmedian(bundle.errors())) > MAX_MISFIT_RAD * bundle.cameras[0].matrix[0, 0]:
         raise InputError(
             f"no lens fits the pictures of camera '{name}' (the corners are {error:.1f} px off). Use a flat board, "
-            "leave --lens at auto, and turn off zoom, autofocus and stabilisation."
+            "leave `lens=` at auto, and turn off zoom, autofocus and stabilisation."
         )
     return views, bundle, terms
 
@@ -120,7 +118,7 @@ def _shared(views: BoardViews) -> np.ndarray:
 def _fit_to_core(views: BoardViews, bundle: Bundle, terms: list[tuple[str, ...]]) -> Bundle:
     """The rig that the better views agree on. Slightly wrong views hide in a fit that had to serve them too."""
     shared = np.flatnonzero(_shared(views).any(axis=0))
-    for _ in range(2 if len(shared) > FEWEST_VIEWS else 0):
+    for _ in range(2 if len(shared) > MIN_VIEWS else 0):
         errors = rms(bundle.errors()[:, shared], axis=2).max(axis=0)
         doubtful = shared[errors > max(np.quantile(errors, CORE_SHARE), OUTLIER_FLOOR_PX / 2)]
         if len(doubtful):

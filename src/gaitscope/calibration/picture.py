@@ -10,13 +10,13 @@ from gaitscope.calibration.adjustment import rms
 from gaitscope.calibration.result import Calibration
 from gaitscope.files import atomic_path
 
-MOST_COLUMNS = 4
+MAX_COLUMNS = 4
 PANEL_INCHES = (4.2, 3.3)
 
 
 def write_picture(calibration: Calibration, path: Path) -> None:
     count = len(calibration.rig)
-    columns = min(count, MOST_COLUMNS)
+    columns = min(count, MAX_COLUMNS)
     rows = -(-count // columns)
     figure = Figure(figsize=(max(columns, 2) * PANEL_INCHES[0], (rows + 0.9) * PANEL_INCHES[1]), layout="constrained")
     grid = figure.add_gridspec(rows + 1, columns, height_ratios=[1] * rows + [0.6])

@@ -1,9 +1,11 @@
 """A board as a PDF page that prints at its true size."""
 
+import io
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
@@ -25,7 +27,7 @@ MARGIN_M = 0.015  # white for the detector, and room for the caption and the pri
 INCH_M = 0.0254
 
 
-def print_board(board: Board, path: Path, paper: str | None = None) -> str:
+def print_board(board: Board, path: Path, paper: str | None = None, *, force: bool = False) -> str:
     """Write the page and return the name of its paper: by default the smallest A size that holds the board."""
     if path.suffix.lower() not in (".pdf", ".svg"):
         raise InputError(f"{path}: a board is written as .pdf or .svg, which keep its true size. Change the suffix.")
@@ -43,8 +45,15 @@ def print_board(board: Board, path: Path, paper: str | None = None) -> str:
     axes.add_patch(PathPatch(Outline.make_compound_path(*rings), facecolor="black", linewidth=0, snap=False))
     caption = f"{board}    Print at 100%. The pattern must measure {1000 * extent[0]:g} × {1000 * extent[1]:g} mm."
     axes.text(0, extent[1] + max(top - 0.012, 0.007), caption, fontsize=7, color="0.45", verticalalignment="top")
+    content, kind = io.BytesIO(), path.suffix[1:].lower()
+    with rc_context({"svg.hashsalt": "board"}):  # with no date either, one board always gives the same bytes
+        figure.savefig(content, format=kind, metadata={"CreationDate" if kind == "pdf" else "Date": None})
+    if path.is_file() and not force and path.read_bytes() != content.getvalue():
+        raise InputError(
+            f"{path}: exists, and is not this board. Choose another name, or replace it with `force=True`."
+        )
     with atomic_path(path) as scratch:
-        figure.savefig(scratch)
+        scratch.write_bytes(content.getvalue())
     return paper
 
 

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 MAX_FOCAL_SPREAD = 0.1
 DOUBTFUL_DEPTH_ERROR_M, MAX_DEPTH_ERROR_M = 0.1, 1.0
-LEAST_BASELINE_M = 0.005  # no two lenses fit closer together
+MIN_BASELINE_M = 0.005  # no two lenses fit closer together
 _MORE_VIEWS = "Add views: a larger board, tilted more, near and far, and held still."
 
 
@@ -26,6 +26,9 @@ class Calibration:
     quality: RigQuality
     views: BoardViews  # the corners used, and in `dropped` the views left out
     errors_px: np.ndarray  # (cameras, views, corners), NaN where not seen
+
+    def __repr__(self) -> str:
+        return f"<Calibration of {', '.join(self.rig.names)}: reprojection error {self.quality.error_px:.2f} px>"
 
     @property
     def baselines_m(self) -> dict[tuple[str, str], float]:
@@ -69,7 +72,7 @@ def calibrate_views(views: BoardViews, lens: Lens = "auto") -> Calibration:
 
 def _judge(calibration: Calibration) -> None:
     for (first, second), length in calibration.baselines_m.items():
-        if length < LEAST_BASELINE_M:
+        if length < MIN_BASELINE_M:
             raise InputError(
                 f"cameras '{first}' and '{second}' come out {1000 * length:.1f} mm apart. Check that they are not "
                 "copies of one stream, and that the square's size is right."

@@ -11,7 +11,7 @@ from gaitscope.calibration.boards import DICTIONARIES, MAX_SQUARES, Board
 from gaitscope.calibration.detection import SLOW_SEARCH_SIDE_PX, find_corners, shrunk
 from gaitscope.errors import InputError
 
-FEWEST_MARKERS = 4
+MIN_MARKERS = 4
 ENOUGH_PICTURES = 3  # that agree; the search takes up to a second each
 # The smaller dictionaries of a family are the first entries of its largest.
 _FAMILIES = [name for name in DICTIONARIES if not name.endswith(("_50", "_100", "_250"))]
@@ -46,11 +46,11 @@ def _charuco(image: np.ndarray, named: Board) -> Board | None:
     detector = cv2.aruco.ArucoDetector(dictionaries)
     for picture in (image, ~image):
         outlines, ids, _, families = detector.detectMarkersMultiDict(picture)
-        if ids is None or len(ids) < FEWEST_MARKERS:
+        if ids is None or len(ids) < MIN_MARKERS:
             continue
         family = np.bincount(families.ravel()).argmax()
         chosen = families.ravel() == family
-        if chosen.sum() >= FEWEST_MARKERS:
+        if chosen.sum() >= MIN_MARKERS:
             outlines = np.reshape(outlines, (-1, 4, 2))[chosen]
             if board := _layout(outlines, ids.ravel()[chosen], _FAMILIES[family], named):
                 return board
@@ -61,7 +61,7 @@ def _layout(outlines: np.ndarray, ids: np.ndarray, dictionary: str, named: Board
     """The board on which these markers would lie as they do in the image."""
     marker = named.marker_m or 0.75 * named.square_m
     tolerance = 0.3 * np.linalg.norm(outlines[:, 0] - outlines[:, 1], axis=1).mean()
-    best, most = None, max(FEWEST_MARKERS, 0.7 * len(ids))
+    best, most = None, max(MIN_MARKERS, 0.7 * len(ids))
     for columns, first_white in product(range(3, MAX_SQUARES), (1, 0)):
         # Markers fill the white squares row by row.
         white = np.argwhere(np.indices((MAX_SQUARES, columns)).sum(axis=0) % 2 == first_white)

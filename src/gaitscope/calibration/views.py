@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 MAX_MOMENTS = 120  # searched, evenly spread; a video's neighbouring frames add little
 MAX_CAMERAS = 32
-FEWEST_VIEWS = 5  # a camera; three fix a lens in theory, and leave nothing to check it with
+MIN_VIEWS = 5  # a camera; three fix a lens in theory, and leave nothing to check it with
 BLUR_RATIO, BLUR_EXCESS_PX = 2.0, 1.0  # a view is blurred when past both, against its camera's median
 SUGGESTION_PICTURES = 6
 
@@ -74,7 +74,7 @@ def find_views(streams: Mapping[str, Stream], board: Board) -> BoardViews:
             if (width, height) != size
         }
         found[name] = {number: sighting for number, sighting in usable.items() if number not in reasons}
-        if len(found[name]) < FEWEST_VIEWS:
+        if len(found[name]) < MIN_VIEWS:
             raise _too_few(name, stream, finder.board, len(found[name]), len(shapes))
         if missed := [number for number in sightings if number not in usable]:
             log.info("%s: no board in %s (hidden, cut off or blurred).", name, _listed(missed))
@@ -129,7 +129,7 @@ def _blurred(sightings: dict[int, Sighting]) -> dict[int, str]:
 def _too_few(name: str, stream: Stream, board: Board, usable: int, searched: int) -> InputError:
     if usable:
         cause = f"too few views: camera '{name}' shows {board} clearly in {usable} of {searched} pictures"
-        remedy = f"It needs at least {FEWEST_VIEWS}; take about 20, with the board whole, large, sharp and evenly lit."
+        remedy = f"It needs at least {MIN_VIEWS}; take about 20, with the board whole, large, sharp and evenly lit."
     else:
         cause = f"no board {board} was found in the {searched} pictures of camera '{name}'"
         remedy = "Check the board's description, and keep all of it in view, sharp and evenly lit."
@@ -138,7 +138,7 @@ def _too_few(name: str, stream: Stream, board: Board, usable: int, searched: int
         other = suggest_board([frame.image for frame in pictures], board)
         if other and _pattern(other) != _pattern(board):
             counted = "squares" if other.dictionary else "inner corners, not squares"
-            remedy = f"The pictures fit --board {other} (the size counts {counted})."
+            remedy = f"The pictures fit the board {other} (the size counts {counted})."
     return InputError(f"{stream.path}: {cause}. {remedy}")
 
 

@@ -39,9 +39,10 @@ def board(
     paper: Annotated[
         str | None, typer.Option(help="A4 to A0, Letter or Tabloid. By default, the smallest A size that fits.")
     ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that holds anything else.")] = False,
 ) -> None:
     """Write a calibration board to print at its true size."""
     from gaitscope.api import calibration
 
-    sheet = calibration.write_board(spec, output, paper=paper)
+    sheet = calibration.write_board(spec, output, paper=paper, force=force)
     typer.echo(f"Wrote {output}. Print it on {sheet} at 100%, measure a square, and calibrate with --board {spec}")

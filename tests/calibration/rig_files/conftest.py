@@ -3,6 +3,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import tomli_w
 import yaml
 
 from gaitscope.calibration.camera import Rig
@@ -35,6 +36,26 @@ def write_storage():
     return write
 
 
+def qualisys_text(rig):
+    def element(tag, names, values):
+        return f"<{tag} " + " ".join(f'{name}="{value}"' for name, value in zip(names, values, strict=True)) + "/>"
+
+    lines = ["<calibration>", "<cameras>"]
+    for camera in rig:
+        (fx, _, cx), (_, fy, cy), _ = camera.matrix
+        lens = ["focalLengthU", "focalLengthV", "centerPointU", "centerPointV"]
+        terms = ["radialDistortion1", "radialDistortion2", "tangentalDistortion1", "tangentalDistortion2"]
+        pose = [*"xyz", *(f"r{row}{column}" for row in "123" for column in "123")]
+        lines += [
+            f'<camera active="1" model="Miqus Video" serial="{camera.name}">',
+            element("fov_video", ["left", "top", "right", "bottom"], [100, 0, 1379, 719]),
+            element("transform", pose, [*1000 * camera.centre, *(camera.rotation * [[1], [-1], [-1]]).ravel()]),
+            element("intrinsic", lens + terms, [*64 * np.array([fx, fy, cx + 100, cy]), *camera.distortions[:4]]),
+            "</camera>",
+        ]
+    return "\n".join([*lines, '<camera active="1" model="Arqus A5" serial="1"/>', "</cameras>", "</calibration>"])
+
+
 @pytest.fixture(scope="session")
 def samples(tmp_path_factory, sample_rig, write_storage):
     """The sample rig's files in each format."""
@@ -54,7 +75,25 @@ def samples(tmp_path_factory, sample_rig, write_storage):
         info = {key: {"rows": len(a), "cols": a.shape[1], "data": a.ravel().tolist()} for key, a in arrays.items()}
         info |= size | {"camera_name": f"narrow_stereo/{camera.name}", "distortion_model": "plumb_bob"}
         (folder / f"{camera.name}.yaml").write_text(yaml.safe_dump(info, default_flow_style=None))
+    tables = {
+        str(number): {"cam_id": number, "size": list(camera.size), "ignore": False}
+        | {key: getattr(camera, key).tolist() for key in ("matrix", "distortions", "rotation", "translation")}
+        for number, camera in enumerate(sample_rig)
+    }
+    unplaced = {"2": {"cam_id": 2, "translation": "null"}}
+    (folder / "camera_array.toml").write_text(tomli_w.dumps({"cameras": tables | unplaced}))
+    (folder / "lab.qca.txt").write_text(qualisys_text(sample_rig))
+    names = 'names:\n   - "left"\n   - "right"\n'
+    for file, entries in {
+        "intri.yml": lambda c: {f"K_{c.name}": c.matrix, f"dist_{c.name}": c.distortions[None]},
+        "extri.yml": lambda c: {f"R_{c.name}": cv2.Rodrigues(c.rotation)[0], f"T_{c.name}": c.translation[:, None]},
+    }.items():
+        path = write_storage(folder / file, **entries(left), **entries(right))
+        path.write_text(path.read_text() + names)
     return {
+        "caliscope": [folder / "camera_array.toml"],
+        "easymocap": [folder / "intri.yml", folder / "extri.yml"],
+        "qualisys": [folder / "lab.qca.txt"],
         "anipose": [SAMPLES / "version-1.toml"],
         "kalibr": [SAMPLES / "camchain.yaml"],
         "zed": [SAMPLES / "zed.conf"],

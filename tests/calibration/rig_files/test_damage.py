@@ -10,6 +10,7 @@ from gaitscope.calibration.rig_files import read_rig
 from gaitscope.errors import InputError
 
 LAYOUTS = ["anipose", "kalibr", "zed", "ros", "opencv-yaml", "opencv-xml", "opencv-json"]
+LAYOUTS += ["caliscope", "easymocap", "qualisys"]
 TOKENS = [
     "",
     "nan",

@@ -13,6 +13,8 @@ from gaitscope.calibration.rig_files import read_rig, write_rig
 from gaitscope.errors import InputError
 
 LAYOUTS = ["anipose", "kalibr", "zed", "ros", "opencv-yaml", "opencv-xml", "opencv-json", "opencv-split"]
+LAYOUTS += ["caliscope", "easymocap", "qualisys"]
+NAMES = {"kalibr": {"cam0": "Left", "CAM1": "right"}, "caliscope": {"cam_0": "left", "cam_1": "right"}}
 SAVED_AS = {
     "as it is": lambda text: text,
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -24,7 +26,7 @@ SAVED_AS = {
 
 
 def read(layout, paths):
-    return read_rig(paths, {"cam0": "Left", "CAM1": "right"} if layout == "kalibr" else None, (1280, 720))
+    return read_rig(paths, NAMES.get(layout), (1280, 720))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -212,3 +214,33 @@ def test_real_files(data, pattern, baseline, fisheye):
     assert first.rotation[0] @ (second.centre - first.centre) > 0
     assert np.linalg.norm(second.centre - first.centre) == pytest.approx(baseline, abs=1e-4)
     assert first.fisheye == fisheye
+
+
+def test_half_of_an_easymocap_pair_names_the_other(samples):
+    with pytest.raises(InputError, match=r"Give its extri\.yml too"):
+        read_rig(samples["easymocap"][0])
+
+
+def test_qualisys_video_saved_at_half_size(samples, sample_rig):
+    point = np.array([0.4, -0.3, 3.0])
+    pixel = read_rig(samples["qualisys"], size=(640, 360))["right"].project(point)
+    assert 2 * pixel + 0.5 == pytest.approx(sample_rig["right"].project(point))
+
+
+def test_a_real_qualisys_file_agrees_with_its_conversion_by_pose2sim(data):
+    ours, theirs = (read_rig(data / "calibration/files" / name) for name in ("qualisys.qca.txt", "pose2sim.toml"))
+    for camera, converted in zip(ours, theirs, strict=True):
+        assert camera.size == converted.size
+        for part in "matrix", "rotation", "translation":
+            assert getattr(camera, part) == pytest.approx(getattr(converted, part), abs=1e-3)
+
+
+def test_real_easymocap_and_caliscope_files(data):
+    rig = read_rig(sorted((data / "calibration/files/easymocap").glob("*.yml")))
+    assert [rig.baselines_m["2", other] for other in "345"] == pytest.approx([5.638, 1.639, 2.784], abs=1e-3)
+    assert read_rig(data / "calibration/caliscope-charuco/camera_array.toml").names == (
+        "cam_0",
+        "cam_1",
+        "cam_2",
+        "cam_3",
+    )

@@ -1,4 +1,4 @@
-"""Reading rigs from Anipose, Pose2Sim, OpenCV, ROS, Kalibr and ZED files, and writing `rig.toml`."""
+"""Reading rigs from other tools' calibration files, one module a format, and writing `rig.toml`."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from gaitscope.calibration.camera import Camera, Rig
-from gaitscope.calibration.rig_files import anipose, kalibr, opencv, ros, zed
+from gaitscope.calibration.rig_files import anipose, caliscope, easymocap, kalibr, opencv, qualisys, ros, zed
 from gaitscope.calibration.rig_files.anipose import write_rig
 from gaitscope.calibration.rig_files.documents import read_document
 from gaitscope.calibration.rig_files.fields import MAX_CAMERAS, FormatError, Table
@@ -18,10 +18,26 @@ from gaitscope.calibration.rig_files.units import in_metres, stated_unit
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike
 
-__all__ = ["SUFFIXES", "read_rig", "source_of", "write_rig"]
+__all__ = ["holds_cameras", "is_rig_file", "read_rig", "source_of", "write_rig"]
 
-SUFFIXES = frozenset({".toml", ".yaml", ".yml", ".xml", ".json", ".conf"})
-_FORMATS = {"zed": zed, "kalibr": kalibr, "ros": ros, "opencv": opencv, "anipose": anipose}
+_ENDINGS = (".toml", ".yaml", ".yml", ".xml", ".json", ".conf", ".qca.txt", ".qca")
+# The first that recognises a file reads it.
+_FORMATS = {
+    "zed": zed,
+    "kalibr": kalibr,
+    "ros": ros,
+    "qualisys": qualisys,
+    "easymocap": easymocap,
+    "caliscope": caliscope,
+    "opencv": opencv,
+    "anipose": anipose,
+}
+_UNITS_M = {"kalibr": 1.0, "zed": 1.0, "caliscope": 1.0, "qualisys": 0.001}  # of the formats that fix one
+
+
+def is_rig_file(path: Path) -> bool:
+    """Whether a file is, by its name, meant to be a rig."""
+    return path.is_file() and path.name.lower().endswith(_ENDINGS)
 
 
 def read_rig(
@@ -34,7 +50,7 @@ def read_rig(
     """
     files = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     if not 1 <= len(files) <= MAX_CAMERAS:
-        raise InputError(f"a rig is 1 to {MAX_CAMERAS} files, not {len(files)}. Give each with --rig.")
+        raise InputError(f"a rig is 1 to {MAX_CAMERAS} files, not {len(files)}. Give one calibration.")
     documents, formats = {}, set()
     for file in files:
         with _naming(str(file)):
@@ -47,7 +63,15 @@ def read_rig(
         layout = formats.pop()
         cameras, unit = _read(layout, documents, size)
         _check_distinct(cameras)
-        return Rig(_renamed(in_metres(cameras, unit, label, stereo_tool=layout != "anipose"), names or {}))
+        return Rig(_renamed(in_metres(cameras, unit, label, stereo_tool=layout in ("opencv", "ros")), names or {}))
+
+
+def holds_cameras(path: Path) -> bool:
+    """Whether a file's content is a rig in a known layout, sound or not."""
+    try:
+        return bool(_format(read_document(path)))
+    except (FormatError, InputError):
+        return False
 
 
 def source_of(path: Path) -> str | None:
@@ -71,8 +95,8 @@ def _format(document: Table) -> str:
         if module.recognises(document):
             return name
     raise FormatError(
-        "holds no cameras in a known layout. Give an Anipose or Pose2Sim TOML, an OpenCV YAML or XML, "
-        "a ROS camera_info, a Kalibr chain or a ZED .conf, or make one with gaitscope calibrate."
+        "holds no cameras in a known layout. Give a calibration from Anipose, Pose2Sim, Caliscope, EasyMocap, "
+        "Qualisys, OpenCV, ROS, Kalibr or ZED, or make one with gaitscope calibrate."
     )
 
 
@@ -81,12 +105,18 @@ def _read(layout: str, documents: dict[Path, Table], size: tuple[int, int] | Non
     unit = next(filter(None, map(stated_unit, documents.values())), None)
     if layout == "opencv" and all(map(opencv.is_stereo, documents.values())):
         return opencv.read_pair(list(documents.values()), size), unit
+    if layout == "easymocap":
+        return easymocap.read_cameras(list(documents.values()), size), unit
     cameras = []
     for file, document in documents.items():
         with _naming(str(file)):
             match layout:
                 case "anipose":
                     cameras += anipose.read_cameras(document)
+                case "caliscope":
+                    cameras += caliscope.read_cameras(document)
+                case "qualisys":
+                    cameras += qualisys.read_cameras(document, size)
                 case "kalibr":
                     cameras += kalibr.read_cameras(document)
                 case "ros":
@@ -96,7 +126,7 @@ def _read(layout: str, documents: dict[Path, Table], size: tuple[int, int] | Non
                 case _:
                     cameras += opencv.read_single(document, file, size)
     # ROS means metres too, but its calibrator takes the square's size in whatever unit was typed.
-    return cameras, unit or (1.0 if layout in ("kalibr", "zed") else None)
+    return cameras, unit or _UNITS_M.get(layout)
 
 
 def _check_distinct(cameras: Sequence[Camera]) -> None:

@@ -7,7 +7,7 @@ import cv2
 import tomli_w
 
 from gaitscope.calibration.camera import Camera, Rig
-from gaitscope.calibration.rig_files.fields import PINHOLE_TERMS, FormatError, Table, checked_camera
+from gaitscope.calibration.rig_files.fields import FormatError, Table, camera_of_table
 from gaitscope.files import PathLike, atomic_path
 
 FORMAT_VERSION = 1
@@ -21,7 +21,7 @@ def recognises(document: Table) -> bool:
 def read_cameras(document: Table) -> list[Camera]:
     if "metadata" in document and document.table("metadata").number("gaitscope_format", 1) > FORMAT_VERSION:
         raise FormatError("written by a later version of gaitscope. Upgrade to read it.")
-    return [_camera(key, table) for key, table in _camera_tables(document).items()]
+    return [camera_of_table(table.word("name", key), table) for key, table in _camera_tables(document).items()]
 
 
 def write_rig(rig: Rig, path: PathLike, source: str | None = None) -> None:
@@ -48,18 +48,3 @@ def write_rig(rig: Rig, path: PathLike, source: str | None = None) -> None:
 def _camera_tables(document: Table) -> dict[str, Table]:
     tables = {key: Table.of(f"[{key}]", value) for key, value in document.entries.items() if isinstance(value, Mapping)}
     return {key: table for key, table in tables.items() if key != "metadata" and table.first("name", *_CAMERA_KEYS)}
-
-
-def _camera(key: str, table: Table) -> Camera:
-    fisheye = table.word("fisheye", "false")
-    if fisheye not in ("true", "false"):
-        raise table.wrong("fisheye", "true or false")
-    return checked_camera(
-        table.word("name", key),
-        table.numbers("size", 2),
-        table.numbers("matrix", 9),
-        table.numbers("distortions", *PINHOLE_TERMS),
-        table.rotation("rotation"),
-        table.numbers("translation", 3),
-        fisheye == "true",
-    )

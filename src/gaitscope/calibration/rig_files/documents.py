@@ -78,11 +78,13 @@ def _plain(node: yaml.Node | None, done: dict[int, Any]) -> Any:
 
 def _xml(text: str) -> Any:
     if "<!DOCTYPE" in text:
-        raise ValueError("OpenCV's XML has no DOCTYPE")
+        raise ValueError("a rig's XML has no DOCTYPE")
     return _element(ElementTree.fromstring(text))
 
 
 def _element(element: ElementTree.Element) -> Any:
+    if element.tag == "cameras" and all(child.tag == "camera" for child in element):  # Qualisys keeps to attributes
+        return [camera.attrib | {part.tag: part.attrib for part in camera} for camera in element]
     if not len(element):
         words = (element.text or "").split()
         return words[0].strip('"') if len(words) == 1 else words

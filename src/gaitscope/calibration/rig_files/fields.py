@@ -148,3 +148,19 @@ def checked_camera(
         np.zeros(3) if translation is None else translation,
         fisheye,
     )
+
+
+def camera_of_table(name: str, table: Table) -> Camera:
+    """From the keys that Anipose, Pose2Sim and Caliscope share."""
+    fisheye = table.word("fisheye", "false")
+    if fisheye not in ("true", "false"):
+        raise table.wrong("fisheye", "true or false")
+    return checked_camera(
+        name,
+        table.numbers("size", 2),
+        table.numbers("matrix", 9),
+        table.numbers("distortions", *PINHOLE_TERMS),
+        table.rotation("rotation"),
+        table.numbers("translation", 3),
+        fisheye == "true",
+    )

@@ -41,7 +41,7 @@ def read_pair(documents: list[Table], size: tuple[int, int] | None) -> list[Came
     table = Table("the calibration", entries)
     rotation, translation = table.first(*_ROTATIONS), table.first(*_TRANSLATIONS)
     if not rotation or not translation:
-        raise FormatError("holds lenses but no R and T. Add the file that has them, often extrinsics.yml, with --rig.")
+        raise FormatError("holds lenses but no R and T. Give the file that has them too, often extrinsics.yml.")
     if sum(translation in _bare(document) for document in documents) > 1:
         raise FormatError("each file holds a pair of its own. Give one.")
     pose = table.rotation(rotation), table.numbers(translation, 3)
@@ -70,7 +70,7 @@ def _camera(
     if not matrix_key or not distortion_key:
         raise FormatError(
             f"no camera matrix and distortion for '{name}' (M1, D1, M2, D2). "
-            "Add the file that has them, often intrinsics.yml, with --rig."
+            "Give the file that has them too, often intrinsics.yml."
         )
     matrix, terms = table.numbers(matrix_key, 9).reshape(3, 3), table.numbers(distortion_key, *PINHOLE_TERMS)
     return checked_camera(name, _size(table, matrix, size), matrix, terms, *pose, _is_fisheye(table, terms))
@@ -95,10 +95,14 @@ def _size(table: Table, matrix: np.ndarray, video: tuple[int, int] | None) -> tu
     for prefix in ("image", ""):
         if f"{prefix}width" in table:
             return table.number(f"{prefix}width"), table.number(f"{prefix}height")
-    # The stereo sample stores no size, but the lens's centre is near the middle of the images that it came from.
+    return frame_size(matrix, video)
+
+
+def frame_size(matrix: np.ndarray, video: tuple[int, int] | None) -> tuple[float, ...]:
+    """For a file that stores none: the lens's centre is near the middle of the images that it came from."""
     implied = np.round(2 * matrix[:2, 2] + 1)
     if video is None:
-        log.info("The OpenCV file states no frame size. Its lens suggests about %d×%d.", *implied)
+        log.info("The rig file states no frame size. Its lens suggests about %d×%d.", *implied)
         return tuple(implied)
     if (np.abs(implied / video - 1) > 0.2).any():
         raise FormatError(

@@ -18,7 +18,7 @@ PARALLEL_RAD = np.radians(15)
 ROW_SPAN_M = (0.015, 5.0)  # cameras that look the same way
 PAIR_SPAN_M = (0.015, 1.5)  # the same, from stereo tools, whose users often count in board squares
 RING_SPAN_M = (0.04, 35.0)  # cameras that look different ways
-LEAST_RING_MM = 1000  # below it, centimetres around a walker and millimetres around a desk look alike
+MIN_RING_MM = 1000  # below it, centimetres around a walker and millimetres around a desk look alike
 MAX_SPAN_M = 50.0
 _REMEDY = (
     """State the unit: units = "mm" under [metadata] in TOML, units: mm in YAML (m, cm, mm, in, or metres a unit)."""
@@ -55,7 +55,7 @@ def in_metres(cameras: Sequence[Camera], unit: float | None, label: str, stereo_
 def _likely_unit(span: float, low: float, high: float, parallel: bool) -> float:
     if low <= span <= high:
         return 1.0
-    if (RING_SPAN_M[1] if parallel else LEAST_RING_MM) <= span <= 1000 * high:
+    if (RING_SPAN_M[1] if parallel else MIN_RING_MM) <= span <= 1000 * high:
         return UNITS_M["mm"]
     raise FormatError(
         f"the cameras are {span:.4g} units apart, which is not likely in metres and may be millimetres, "
