@@ -35,6 +35,13 @@ def read_text(path: Path, limit_mb: float) -> str:
     return str(match)
 
 
+def write_failure(path: Path, error: OSError) -> InputError:
+    remedy = "Check the folder and its free space."
+    if isinstance(error, PermissionError):  # which is also what Windows says of a file that is open
+        remedy = "Close it if it is open in another program, such as Excel, and check the folder's permissions."
+    return InputError(f"{path}: cannot be written ({error.strerror or error}). {remedy}")
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """A scratch name with the same suffix, which becomes `path` once the block has written it whole."""
@@ -46,9 +53,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         scratch.replace(path)
     except OSError as error:
-        raise InputError(
-            f"{path}: cannot be written ({error.strerror}). Check the folder and its free space."
-        ) from error
+        raise write_failure(path, error) from error
     finally:
         if scratch.exists():
             scratch.unlink()

@@ -49,7 +49,7 @@ def test_a_recording_counts_once_and_has_one_owner(lab):
 
 
 def test_replacing_needs_force_and_a_finished_build(lab):
-    with pytest.raises(InputError, match="--force"), new_database(lab):
+    with pytest.raises(InputError, match="force=True"), new_database(lab):
         pass
     with pytest.raises(KeyboardInterrupt), new_database(lab, force=True) as store:
         add(store, "bo", b"second")
@@ -62,6 +62,67 @@ def test_of_two_builders_the_later_one_is_refused(tmp_path):
     with pytest.raises(InputError), new_database(tmp_path / "lab.db"), new_database(tmp_path / "lab.db") as store:
         add(store, "bo", b"second")
     assert people(tmp_path / "lab.db") == ["bo"]
+
+
+@pytest.mark.parametrize("name", ["walks.csv", "walk.c3d", "other.db"])
+@pytest.mark.parametrize("force", [False, True])
+def test_no_other_file_is_ever_replaced(name, force, tmp_path):
+    (tmp_path / name).write_text("path,person")
+    with pytest.raises(InputError, match="never replaced") as raised, new_database(tmp_path / name, force=force):
+        pass
+    assert "force=" not in str(raised.value)
+    assert (tmp_path / name).read_text() == "path,person"
+
+
+@pytest.mark.parametrize("damage", [lambda whole: whole[:5000], lambda whole: whole[:-8192] + b"x" * 8192])
+def test_a_damaged_database_can_be_rebuilt(damage, lab):
+    lab.write_bytes(damage(lab.read_bytes()))
+    with new_database(lab, force=True) as store:
+        add(store, "bo", b"second")
+    scrub(lab)
+    assert people(lab) == ["bo"]
+
+
+def test_an_enrolment_during_a_rebuild_is_kept(lab):
+    with new_database(lab, force=True) as draft:
+        add(draft, "bo", b"second")
+        with transaction(lab, write=True) as store:
+            add(store, "cy", b"third")
+    assert people(lab) == ["bo", "cy"]
+    assert b"first" not in lab.read_bytes()
+    assert list(lab.parent.iterdir()) == [lab]
+
+
+def test_enrolments_around_the_end_of_a_rebuild_are_kept(lab):
+    def enrol(number):
+        with transaction(lab, write=True) as store:
+            add(store, "cy", b"%d" % number)
+
+    with ThreadPoolExecutor(2) as pool, new_database(lab, force=True):
+        enrolments = pool.map(enrol, range(30))
+    list(enrolments)
+    assert people(lab) == ["cy"] * 30
+
+
+@pytest.mark.parametrize("scrubbed", [False, True])
+def test_a_rebuild_does_not_bring_back_who_was_forgotten_meanwhile(scrubbed, lab):
+    with pytest.raises(InputError, match="another run changed it"), new_database(lab, force=True) as draft:
+        add(draft, "ana", b"first")
+        with transaction(lab, write=True) as store:
+            store.remove(store.recordings())
+        if scrubbed:
+            scrub(lab)
+    assert people(lab) == []
+
+
+def test_of_two_rebuilds_the_slower_one_says_why_it_stops(lab):
+    with (
+        pytest.raises(InputError, match="another run changed it"),
+        new_database(lab, force=True),
+        new_database(lab, force=True) as store,
+    ):
+        add(store, "bo", b"second")
+    assert people(lab) == ["bo"]
 
 
 def test_two_writers_lose_nothing(lab):

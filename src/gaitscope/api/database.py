@@ -213,7 +213,8 @@ def build_db(
 ) -> list[Outcome[Enrolment]]:
     """Write a new database of the lists' recordings, and say what became of each row.
 
-    A bad row stops no other. The file appears only when it is complete, and replaces another only with `force`.
+    A bad row stops no other. The file appears only when it is complete, and replaces a database only with `force`.
+    It never replaces any other file.
     """
     entries = entries_of(lists)
     with new_database(Path(path), force=force) as store:

@@ -5,13 +5,13 @@ import secrets
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from typing import Literal
 
 from gaitscope.errors import InputError
-from gaitscope.storage.staging import discard_stages, staging
+from gaitscope.storage.staging import discard_stages, overtaken, staging
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"GAIT")
@@ -42,7 +42,7 @@ _REMEDIES = {
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check the permissions of the file and its folder",
     sqlite3.SQLITE_NOTADB: "is not a gaitscope database. Give a file that `gaitscope build-db` wrote",
 }
-_DAMAGED = "is damaged. Restore it from a backup, or make it again with `gaitscope build-db --force`"
+_DAMAGED = "is damaged. Restore it from a backup, or build it again with `force=True`"
 
 Kind = Literal["motion", "camera"]
 
@@ -65,6 +65,9 @@ class Recording:
     activity: str | None = None
     view: str | None = None
     session: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<Recording {self.id} of {self.person!r}: {self.name}, {self.sensor}>"
 
     @property
     def id(self) -> str:
@@ -139,6 +142,11 @@ class Store:
         self._sql("INSERT INTO contents VALUES (?, ?)", (recording.hash, content))
         return recording
 
+    def adopt(self, other: "Store", after: int) -> None:
+        """Add another database's recordings past that row number. Their features are made again when needed."""
+        for recording in other.recordings(after):
+            self.add(recording, other.content(recording))
+
     def remove(self, recordings: Sequence[Recording]) -> None:
         for recording in recordings:
             self._sql("DELETE FROM recordings WHERE hash = ?", (recording.hash,))
@@ -147,8 +155,10 @@ class Store:
 
 def is_database(path: Path) -> bool:
     """Whether a file is, or by its name is meant to be, a database."""
-    if not path.is_file() or path.suffix.lower() == ".db":
-        return path.is_file()
+    return path.is_file() and (path.suffix.lower() == ".db" or _has_our_header(path))
+
+
+def _has_our_header(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(72)[68:] == APPLICATION_ID.to_bytes(4)  # where SQLite's header keeps it
 
@@ -172,9 +182,12 @@ def transaction(path: Path, *, write: bool = False) -> Iterator[Store]:
 
 @contextmanager
 def new_database(path: Path, *, force: bool = False) -> Iterator[Store]:
-    """An empty database, readable by its owner only, which takes the name `path` once the block has filled it."""
+    """An empty database, readable by its owner only, which takes the name `path` once the block has filled it.
+
+    `force` replaces a database and no other file. What is enrolled in the old one meanwhile is carried over.
+    """
     _check_free(path, force)
-    target = path.resolve()
+    target, revision = path.resolve(), _revision(path)
     with staging(target) as stage:
         draft = stage / "draft.db"
         draft.touch(mode=0o600)
@@ -183,13 +196,42 @@ def new_database(path: Path, *, force: bool = False) -> Iterator[Store]:
             connection.execute("BEGIN IMMEDIATE")
             yield Store(connection, path)
             connection.execute("COMMIT")
-        _check_free(path, force)
-        # A killed writer's journal would be played back into the new file. Opening the old one settles it.
-        with suppress(InputError), transaction(target, write=True):
-            pass
-        target.with_name(f"{target.name}-journal").unlink(missing_ok=True)
-        draft.replace(target)
+            _check_free(path, force)
+            revision = revision if target.exists() else None
+            if revision is not None:
+                _overwrite(path, connection, revision)
+        if revision is None:
+            # A killed writer's journal would be played back into the new file.
+            target.with_name(f"{target.name}-journal").unlink(missing_ok=True)
+            draft.replace(target)
     discard_stages(target)
+
+
+def _revision(path: Path) -> tuple[str, int] | None:
+    """None where there is no database that anyone could add to. Opening it settles a killed writer's journal."""
+    try:
+        with transaction(path) as store:
+            return store.revision()
+    except InputError as error:
+        if getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            raise
+        return None
+
+
+def _overwrite(path: Path, draft: sqlite3.Connection, revision: tuple[str, int]) -> None:
+    """Copy the draft into the old file under its lock. After a rename, a waiting writer would have the wrong file."""
+    with _connect(path, path) as connection:
+        connection.execute("BEGIN EXCLUSIVE")
+        connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps the lock from this check to the copy
+        old, (epoch, last) = Store(connection, path), revision
+        if old.revision()[0] != epoch:
+            raise overtaken(path)
+        try:
+            Store(draft, path).adopt(old, last)
+        except InputError as error:
+            raise InputError(f"{path}: not replaced, since a recording was enrolled meanwhile: {error}") from error
+        connection.execute("COMMIT")
+        draft.backup(connection)
 
 
 def scrub(path: Path) -> None:
@@ -202,15 +244,21 @@ def scrub(path: Path) -> None:
 def _check_free(path: Path, force: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path}: is a folder. Name the database's file, such as {path / 'lab.db'}.")
-    if path.exists() and not force:
-        raise InputError(f"{path}: exists. Add to it with `gaitscope enroll`, or replace it with --force.")
+    if not path.exists():
+        return
+    if path.stat().st_size and not _has_our_header(path):
+        raise InputError(
+            f"{path}: exists and is not a gaitscope database, so it is never replaced. Choose another name."
+        )
+    if not force:
+        raise InputError(f"{path}: exists. Add to it with `enroll`, or replace it with `force=True`.")
 
 
 @contextmanager
 def _connect(file: Path, shown: Path) -> Iterator[sqlite3.Connection]:
     try:
-        address = f"{file.absolute().as_uri()}?mode=rw"
-        with closing(sqlite3.connect(address, timeout=LOCK_TIMEOUT_S, uri=True, isolation_level=None)) as connection:
+        # A path and not a URI, whose authority SQLite refuses for a network share.
+        with closing(sqlite3.connect(file.absolute(), timeout=LOCK_TIMEOUT_S, isolation_level=None)) as connection:
             connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")
             yield connection
     except sqlite3.DatabaseError as error:

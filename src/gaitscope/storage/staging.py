@@ -3,12 +3,12 @@
 import os
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gaitscope.errors import InputError
+from gaitscope.files import write_failure
 
 
 @contextmanager
@@ -17,17 +17,30 @@ def staging(path: Path) -> Iterator[Path]:
 
     It lies in a folder named after `path`, so that what a killed writer leaves can be found and removed later.
     """
+    # Not a temporary directory: on Windows its owner-only rights would stay with whatever is moved out of it.
+    stage = stages(path) / secrets.token_hex(6)
     try:
-        stages(path).mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=stages(path), ignore_cleanup_errors=True) as stage:
-            yield Path(stage)
+        stage.mkdir(parents=True)
     except OSError as error:
-        raise InputError(
-            f"{path}: cannot be written ({error.strerror or error}). Check the folder and its free space."
-        ) from error
+        raise write_failure(path, error) from error
+    try:
+        yield stage
+    except (OSError, InputError) as error:
+        if not stage.exists():
+            raise overtaken(path) from error
+        if isinstance(error, OSError):
+            raise write_failure(path, error) from error
+        raise
     finally:
+        shutil.rmtree(stage, ignore_errors=True)
         with suppress(OSError):
             stages(path).rmdir()
+
+
+def overtaken(path: Path) -> InputError:
+    return InputError(
+        f"{path}: another run changed it while this one was writing, and its changes are kept. Run this one again."
+    )
 
 
 def stages(path: Path) -> Path:
