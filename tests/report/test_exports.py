@@ -1,4 +1,7 @@
+import re
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import ezc3d
 import numpy as np
@@ -57,12 +60,32 @@ def test_bvh_has_our_joints_in_pybvh(tmp_path, motion):
 
 def test_trc_is_y_up_millimetres_heading_along_x(tmp_path, motion):
     table = read_trc(written(motion, tmp_path, ".trc"))
-    assert (table["DataRate"], table["Units"], table["Markers"]) == (50, "mm", list(POINTS))
+    assert (table["DataRate"], table["Units"], table["Markers"][: len(POINTS)]) == (50, "mm", list(POINTS))
     assert table["Time"] == pytest.approx(motion.times)
     pelvis, left, right = (np.array(table[name]) for name in ("pelvis", "left_hip", "right_hip"))
     assert pelvis[:, 1] == pytest.approx(1000 * motion.root[:, 2], abs=0.01)
     assert pelvis[-1, 0] - pelvis[0, 0] == pytest.approx(3.5 * 1300, rel=0.02)
     assert (right[:, 2] > left[:, 2] + 100).all()
+
+
+def test_the_trcs_skin_markers_lead_back_to_the_same_body(tmp_path, motion):
+    again = read_motion(written(motion, tmp_path, ".trc"))
+    assert again.lengths == pytest.approx(motion.lengths, abs=0.003)
+    for name in ("left_hip", "right_knee", "left_ankle", "right_wrist"):
+        assert again.point(name)[:, 2] == pytest.approx(motion.point(name)[:, 2], abs=0.01)
+
+
+def test_the_manuals_script_drives_opensims_inverse_kinematics(data, tmp_path, motion, monkeypatch):
+    pytest.importorskip("opensim")
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(data / "opensim/Rajagopal2016.osim", tmp_path)
+    written(short := motion[:60:4], tmp_path, ".trc")
+    manual = (Path(__file__).parents[2] / "docs/reports.md").read_text("utf-8")
+    exec(re.search(r"```py\n(.*?)```", manual, re.DOTALL)[1], {})
+    table = np.genfromtxt(Path("walk-ik.mot").read_text().partition("endheader\n")[2].splitlines(), names=True)
+    angles = analyze(short).angles
+    assert table["knee_angle_l"] == pytest.approx(np.degrees(angles["left_knee_flexion"]), abs=3)
+    assert table["hip_flexion_r"] == pytest.approx(np.degrees(angles["right_hip_flexion"]), abs=5)
 
 
 def test_c3d_has_our_points_clock_and_events_in_ezc3d(tmp_path, motion):

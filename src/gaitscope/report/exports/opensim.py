@@ -5,6 +5,7 @@ import numpy as np
 from gaitscope.body_model import Motion
 from gaitscope.body_model.kinematics import quaternion_matrices
 from gaitscope.body_model.skeleton import PARENTS, POINTS, SEGMENTS, SIDES
+from gaitscope.report.exports.landmarks import model_markers
 from gaitscope.report.exports.timeline import Timeline, euler_degrees, even_timeline, text_table, unbroken
 from gaitscope.simulation.staging import facing
 
@@ -29,14 +30,17 @@ for _side, _inward in zip(SIDES, (-1, 1), strict=True):
 
 
 def trc_file(motion: Motion) -> bytes:
-    """Joint centres as markers, in millimetres. A gap is NaN."""
+    """The skeleton's points, and then the markers of OpenSim's standard model, in millimetres. A gap is NaN."""
     timeline = _heading_along_x(motion)
     (kept, paths), count = timeline.markers, len(timeline.motion)
+    markers = model_markers(timeline.motion, timeline.known)
+    names = [*(POINTS[point] for point in kept), *markers]
+    paths = np.concatenate([paths, *(path[:, None] for path in markers.values())], axis=1)
     facts = {
         "DataRate": timeline.rate,
         "CameraRate": timeline.rate,
         "NumFrames": count,
-        "NumMarkers": len(kept),
+        "NumMarkers": len(names),
         "Units": "mm",
         "OrigDataRate": timeline.rate,
         "OrigDataStartFrame": 1,
@@ -46,12 +50,12 @@ def trc_file(motion: Motion) -> bytes:
         "PathFileType\t4\t(X/Y/Z)\tgaitscope.trc",
         "\t".join(facts),
         "\t".join(map(str, facts.values())),
-        "Frame#\tTime\t" + "\t".join(f"{POINTS[point]}\t\t" for point in kept),
-        "\t\t" + "\t".join(f"{axis}{number + 1}" for number in range(len(kept)) for axis in "XYZ"),
+        "Frame#\tTime\t" + "\t".join(f"{name}\t\t" for name in names),
+        "\t\t" + "\t".join(f"{axis}{number + 1}" for number in range(len(names)) for axis in "XYZ"),
         "",
     ]
     rows = np.column_stack([np.arange(count) + 1, timeline.motion.times, (1000 * paths @ _AXES.T).reshape(count, -1)])
-    return text_table(header, rows, ["%d", "%.6f"] + ["%.3f"] * 3 * len(kept)).replace(b"nan", b"NaN")
+    return text_table(header, rows, ["%d", "%.6f"] + ["%.3f"] * 3 * len(names)).replace(b"nan", b"NaN")
 
 
 def mot_file(motion: Motion) -> bytes:
