@@ -10,11 +10,12 @@ import numpy as np
 
 from gaitscope.gait.activity import is_running
 from gaitscope.gait.course import Course
-from gaitscope.gait.swings import Swing, find_swings, vertex_time
+from gaitscope.gait.swings import SHUFFLE, Swing, find_swings, vertex_time
 
 EventSource = Literal["file", "plates", "detected"]
 
 WALK_STRIKE_LAG_S = 0.040  # the heel lands this long after the ankle is furthest ahead, by force plates
+GLIMPSE_S = 0.05  # of a swing at the edge of a recording: too little to believe by itself
 TOE_SEARCH_S = 0.15  # the toe is furthest behind within this time of the ankle
 LANDED_HEIGHT = 0.02  # leg lengths above its stance level at which a runner's foot has landed
 LIFTED_HEIGHT = 0.06  # the same for leaving: the metatarsal heads rise this far while the toes still push
@@ -52,7 +53,22 @@ def find_steps(course: Course) -> list[Step]:
         if swing.foremost is not None:
             strike = swing.foremost + (strike_lag if in_run else WALK_STRIKE_LAG_S)
         steps.append(Step(swing.side, _recorded(course, toe_off), _recorded(course, strike), swing.middle, in_run))
+    if len(steps) > 1 and steps[0].middle - course.times[0] < GLIMPSE_S and not _hands_over(course, *steps[:2]):
+        steps = steps[1:]
+    if len(steps) > 1 and course.times[-1] - steps[-1].middle < GLIMPSE_S and not _hands_over(course, *steps[-2:]):
+        steps = steps[:-1]
     return steps
+
+
+def _hands_over(course: Course, landing: Step, leaving: Step) -> bool:
+    """Whether a walker's one foot lands ahead of the other, which then leaves. A glimpse that does not fit is noise."""
+    if landing.running or leaving.running:
+        return True
+    if landing.side == leaving.side or landing.strike is None or leaving.toe_off is None:
+        return False
+    row = [course.row(leaving.toe_off)]
+    lead = course.reach(f"{landing.side}_ankle", row) - course.reach(f"{leaving.side}_ankle", row)
+    return bool(landing.strike - GLIMPSE_S < leaving.toe_off and lead[0] > SHUFFLE.reach)
 
 
 def _recorded(course: Course, time: float | None) -> float | None:

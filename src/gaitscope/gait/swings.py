@@ -49,7 +49,7 @@ def find_swings(course: Course) -> list[Swing]:
             taken[_rows(course, swing)] = True
         small = (each for each in _swings_of(course, side, SHUFFLE) if not taken[_rows(course, each)].any())
         clear, shuffles = clear + own, shuffles + [each for each in small if _advances(course, each)]
-    swings = sorted(clear + shuffles, key=lambda swing: swing.middle)
+    swings, certain = sorted(clear + shuffles, key=lambda swing: swing.middle), set(clear)
 
     def alternates(index: int) -> bool:
         own, neighbours = swings[index], swings[max(index - 1, 0) : index] + swings[index + 1 : index + 2]
@@ -57,7 +57,7 @@ def find_swings(course: Course) -> list[Swing]:
             OTHER_SIDE[own.side]
         }
 
-    return [swing for index, swing in enumerate(swings) if swing not in shuffles or alternates(index)]
+    return [swing for index, swing in enumerate(swings) if swing in certain or alternates(index)]
 
 
 def _rows(course: Course, swing: Swing) -> slice:

@@ -69,7 +69,7 @@ def _filled_percent(motion: Motion, gait: GaitReport, angle: str) -> dict[str, f
     for side in SIDES:
         used = np.zeros(len(motion), bool)
         for stride in representative(gait.strides, side):
-            used |= (stride.start_s <= motion.times) & (motion.times <= stride.end_s)
+            used[slice(*np.searchsorted(motion.times, [stride.start_s, stride.end_s]))] = True
         if (marks := filled(motion, *ANGLE_SEGMENTS.get(angle) or ANGLE_SEGMENTS[f"{side}_{angle}"])[used]).any():
             shares[side] = 100 * float(marks.mean())
     return shares
