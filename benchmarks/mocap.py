@@ -130,9 +130,8 @@ def print_patients(
         if all(stances):
             left, right = map(np.mean, stances)
             if abs(asymmetry := 200 * (left - right) / (left + right)) > CLEAR_ASYMMETRY_PERCENT:
-                print(
-                    f"{path.name}: stance asymmetry {asymmetry:.1f}%, detected {detected[path.name].stance_asymmetry_percent:.1f}%"
-                )
+                found = detected[path.name].stance_asymmetry_percent
+                print(f"{path.name}: stance asymmetry {asymmetry:.1f}%, detected {found:.1f}%")
     print(f"parkinson speed: mean {np.mean(errors):.3f}, worst {max(errors):.3f} m/s")
 
 
