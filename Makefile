@@ -5,9 +5,11 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 .PHONY: demo test lint
 
 demo: .venv/installed
+	-$(BIN)/gaitscope models
 	$(BIN)/gaitscope demo
 
 test: .venv/installed-dev
+	$(BIN)/gaitscope models
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/installed-dev

@@ -37,6 +37,7 @@ from .motion_model import MotionModel as MotionModel
 from .motion_model import Style as Style
 from .motion_model import cycles_of as cycles_of
 from .motion_model import style_of as style_of
+from .perception.weights import fetch_models as fetch_models
 from .recognition.classifier import StyleAndBuildClassifier as StyleAndBuildClassifier
 from .recognition.classifier import StyleClassifier as StyleClassifier
 from .recognition.pca_kmeans import PcaKMeans as PcaKMeans

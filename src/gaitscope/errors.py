@@ -1,12 +1,20 @@
 """The errors that callers can act on."""
 
+from typing import Any
+
 
 class GaitscopeError(Exception):
     """Base of every expected failure. The message names the file, the cause and the remedy."""
 
+    picture: bytes | None = None  # a JPEG of what was seen and fitted, where tracking failed
+
 
 class InputError(GaitscopeError):
     """An input is missing, damaged, ambiguous or cannot support an answer."""
+
+
+class SceneError(InputError):
+    """The videos can be read, but do not show one walker."""
 
 
 class NotARecordingError(InputError):
@@ -19,3 +27,5 @@ class StaticTrialError(InputError):
 
 class TrackingError(GaitscopeError):
     """The body could not be fitted to what the cameras saw."""
+
+    attempt: Any = None  # the `TrackedMotion` that was refused, if the fit got that far

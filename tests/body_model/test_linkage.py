@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from gaitscope.body_model.anatomy import PART_SEGMENTS, SIZE_TO_CENTRES, SIZE_TO_LENGTHS, TYPICAL_SIZES, body_of
 from gaitscope.body_model.kinematics import cross_matrices, point_positions, segment_orientations
-from gaitscope.body_model.linkage import CONFIGURATION_SIZE, attach, carry, local_rotations
+from gaitscope.body_model.linkage import CONFIGURATION_SIZE, attach, forward_kinematics, local_rotations
 from gaitscope.body_model.surface import pose_body, skin_distance
 
 randoms = st.integers(0, 10**6).map(np.random.default_rng)
@@ -20,10 +20,12 @@ def posed(configuration, sizes=TYPICAL_SIZES):
 def test_derivatives_match_finite_differences(random):
     configuration = random.normal(0, 0.6, CONFIGURATION_SIZE)
     step, growth = random.normal(0, 1e-6, CONFIGURATION_SIZE), random.normal(0, 1e-6, len(TYPICAL_SIZES))
-    carried = carry(configuration, TYPICAL_SIZES, attach(PART_SEGMENTS, SIZE_TO_CENTRES))
+    carried = forward_kinematics(
+        configuration, TYPICAL_SIZES, attach(PART_SEGMENTS, SIZE_TO_CENTRES, all_parameters=True)
+    )
     (_, before), (_, after) = posed(configuration), posed(configuration + step, TYPICAL_SIZES + growth)
     np.testing.assert_allclose(carried.positions, before.centres, atol=1e-9)
-    moved = carried.by_configuration @ step + carried.by_sizes @ growth
+    moved = carried.by_configuration @ step + carried.by_parameters @ growth
     np.testing.assert_allclose(moved, after.centres - before.centres, atol=1e-9)
     turned = cross_matrices(carried.turn_by_configuration @ step) @ before.axes
     np.testing.assert_allclose(turned, after.axes - before.axes, atol=1e-9)

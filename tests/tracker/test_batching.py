@@ -2,14 +2,10 @@ import numpy as np
 import pytest
 
 import gaitscope
-from gaitscope.api.tracking import begin_tracking
 from gaitscope.simulation.scenes import Scene, render
 from gaitscope.simulation.walkers import make_person, walk
-from gaitscope.tracker import batching
-from gaitscope.tracker.descent import OneByOne
-from gaitscope.tracker.fitting import fit_all
 
-# Of unlike lengths; one needs a further descent for its skirt, one has two views, and one has two windows.
+# Of unlike lengths; one has two views, and one has two windows.
 SCENES = {
     "short": (1.6, {}),
     "skirt": (2.4, {"conditions": ["skirt"]}),
@@ -35,30 +31,20 @@ def test_a_batch_gives_each_capture_the_answer_that_it_gets_alone(captures, tmp_
     for outcome in tracked:
         together, alone = gaitscope.read_result(outcome.value.folder).motion, gaitscope.track(outcome.input)
         assert np.linalg.norm(together.source_points - alone.source_points, axis=-1).max() < 0.001
-    assert batching._advance._cache_size() <= 4  # two stages in two widths, whatever the lengths
     assert all(outcome.value.unchanged for outcome in gaitscope.track_all(captures[:-1], tmp_path, batch=3, jobs=1))
-
-
-def test_a_window_with_no_solution_spoils_no_other(captures, monkeypatch):
-    monkeypatch.setattr("gaitscope.tracker.windows.WINDOW_KNOTS", 48)
-    (sound,) = begin_tracking(captures[0], model=None).problems(1)
-    problems = [sound._replace(seen=sound.seen._replace(eye=np.nan * sound.seen.eye)), sound]
-    for descender in (batching.Together(problems, 3), OneByOne(problems)):
-        spoilt, fit = fit_all(problems, descender)
-        assert spoilt is None and np.isfinite(fit.state.configurations).all()
 
 
 def test_a_full_device_fails_its_batch_with_advice(captures, tmp_path, monkeypatch):
     def full(*_):
         raise RuntimeError("RESOURCE_EXHAUSTED: Out of memory")
 
-    monkeypatch.setattr(batching.Together, "descend", full)
+    monkeypatch.setattr("gaitscope.tracker.terms.surface._linearise", full)
     (outcome,) = gaitscope.track_all(captures[:1], tmp_path, batch=8)
-    assert outcome.status == "failed" and "Lower --batch" in outcome.message
+    assert outcome.status == "failed" and "Make the batch smaller" in outcome.message
     assert (tmp_path / "summary.csv").exists()
 
 
 @pytest.mark.parametrize("batch", [0, 10**6])
 def test_an_impossible_batch_is_refused(tmp_path, batch):
-    with pytest.raises(gaitscope.InputError, match="--batch"):
+    with pytest.raises(gaitscope.InputError, match="is not between 1 and"):
         gaitscope.track_all([tmp_path], tmp_path / "out", batch=batch)

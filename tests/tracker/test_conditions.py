@@ -111,7 +111,7 @@ def test_fast_video_is_thinned_for_the_fit_and_answered_at_every_frame(film, err
 
 def test_windows_of_a_long_walk_join_smoothly(film, error_mm, monkeypatch):
     monkeypatch.setattr("gaitscope.tracker.windows.WINDOW_KNOTS", 44)
-    monkeypatch.setattr("gaitscope.stereo.shots.STRETCH_FRAMES", 50)
+    monkeypatch.setattr("gaitscope.stereo.frame_sets.STRETCH_FRAMES", 50)
     capture, truth = film(127, {"circle_m": 1.3, "duration": 7}, rig="pair", distance_m=4.5)
     tracked = gaitscope.track(capture)
     assert error_mm(tracked, truth) < 30

@@ -1,67 +1,77 @@
-import jax.numpy as jnp
+"""Each term's gradient, through the whole chain to the fit's variables, against finite differences of its cost."""
+
+from dataclasses import replace
+
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.spatial.transform import Rotation
+import pytest
 
-from gaitscope.body_model.anatomy import TYPICAL_SIZES
-from gaitscope.body_model.surface import Ellipsoids, skin_distance
+import gaitscope
 from gaitscope.motion_model import MotionModel
-from gaitscope.tracker.grazing import cheapest, differentiate, pass_all, passage_of
-from gaitscope.tracker.state import BODY, LOCAL_SIZE, STYLE, Cycle, State
+from gaitscope.simulation.scenes import Scene, render
+from gaitscope.simulation.walkers import make_person, walk
+from gaitscope.tracker import objective
+from gaitscope.tracker.first_guess import pose_problem
+from gaitscope.tracker.placement import floor_frame, in_frame
+from gaitscope.tracker.problem import Settings
+from gaitscope.tracker.solver import linearise
+from gaitscope.tracker.terms import Stage
+from gaitscope.tracker.terms.summed_field import SummedField
+from gaitscope.tracker.terms.surface import Surface
+from gaitscope.tracker.variables import LOCAL_BLOCKS
+from gaitscope.tracker.windows import plan_windows
 
-randoms = st.integers(0, 10**6).map(np.random.default_rng)
-EYE = np.array([0.3, -4, 1.5])
-
-
-def ellipsoid_and_rays(random):
-    body = Ellipsoids(np.zeros((1, 3)), Rotation.random(1, random).as_matrix(), random.uniform(0.05, 0.2, (1, 3)))
-    rays = random.normal(0, 0.08, (3, 12)) - EYE[:, None]
-    return body, rays / np.linalg.norm(rays, axis=0)
-
-
-@given(randoms)
-def test_a_ray_that_hits_enters_on_the_skin_and_one_that_misses_stays_outside(random):
-    body, rays = ellipsoid_and_rays(random)
-    miss, middle, half_chord = (np.asarray(part[0]) for part in pass_all(body, EYE, rays))
-    entries, closest = (skin_distance(body, EYE + (rays * ranges).T) for ranges in (middle - half_chord, middle))
-    np.testing.assert_allclose(entries[miss < -0.006], 0, atol=1e-4)
-    np.testing.assert_allclose(closest, miss, atol=1e-3)
+EXACT = [kind for kind in dict.fromkeys(objective.COARSE + objective.FULL) if kind is not Surface]
 
 
-@given(randoms)
-def test_a_nudges_gradient_matches_finite_differences(random):
-    body, rays = ellipsoid_and_rays(random)
-    passage = passage_of(body, EYE, rays, jnp.zeros(12, int))
-    values, gradients = differentiate(lambda nudge: passage(nudge).miss, 12)
-    shift, turn, growth = nudge = random.normal(0, 3e-4, (3, 3))
-    moved = Ellipsoids(body.axes @ shift, body.axes @ Rotation.from_rotvec(turn).as_matrix(), body.radii + growth)
-    change, outside = pass_all(moved, EYE, rays).miss[0] - values, values > -0.001
-    np.testing.assert_allclose(change[outside], (nudge.ravel() @ gradients)[outside], atol=4e-5)
+@pytest.fixture(scope="module")
+def problem(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("capture")
+    render(Scene(walk(make_person(5), duration=1.2), rig="two-rigs", seed=5), folder)
+    seen = gaitscope.observe(folder)
+    views = [in_frame(view, floor_frame(seen.views, seen.floor, seen.times)[0]) for view in seen.views]
+    views[1] = views[1].delayed(0.02)  # between the knots
+    return pose_problem(views, plan_windows(views, seen.times)[0], Settings(MotionModel.packaged(), 8), None)
 
 
-@given(randoms)
-def test_cheapest_is_argmin(random):
-    costs = random.permutation(33 * 20).reshape(33, 20) / 100 + 0.01
-    chosen, lead = cheapest(jnp.asarray(costs))
-    np.testing.assert_array_equal(chosen, costs.argmin(0))
-    np.testing.assert_allclose(lead, np.diff(np.sort(costs, axis=0), axis=0)[0], atol=1e-4)
+@pytest.fixture(scope="module")
+def state(problem):
+    """Off every zero, where a missing factor would not show, and with one knee past its limit."""
+    random, start = np.random.default_rng(0), problem.start
+    state = start.moved(random.normal(0, 0.01, start.local.shape), random.normal(0, 0.003, start.shared.shape))
+    state["floor"][:2] += 0.03
+    state["turns"][:] += 0.01
+    state["departure"][3, 12] -= 1.5
+    return state
 
 
-@given(randoms)
-def test_a_ray_through_the_middle_of_a_limb_pulls_no_harder_than_any_other(random):
-    body = Ellipsoids(np.zeros((1, 3)), Rotation.random(1, random).as_matrix(), np.array([[0.03, 0.04, 0.2]]))
-    rays = random.normal(0, 0.002, (3, 50)) - EYE[:, None]
-    passage = passage_of(body, EYE, rays / np.linalg.norm(rays, axis=0), jnp.zeros(50, int))
-    assert np.linalg.norm(differentiate(lambda nudge: passage(nudge).miss, 50)[1][:3], axis=0).max() < 1.01
+def slopes(problem, term, state, size):
+    """For a random direction in each block: the cost's slope by the term's gradient, and by finite differences."""
+    equations, random = linearise(problem, [term], state).equations, np.random.default_rng(1)
+    for block in (*LOCAL_BLOCKS, *state.blocks):
+        direction = replace(state, local=0 * state.local, shared=0 * state.shared)
+        direction[block][:] = size * random.normal(size=direction[block].shape)
+        local, shared = direction.local, direction.shared
+        ahead, behind = (linearise(problem, [term], state.moved(sign * local, sign * shared)).cost for sign in (1, -1))
+        yield (
+            block,
+            2 * ((equations.border[..., -1] * local).sum() + equations.corner[:, -1] @ shared),
+            (ahead - behind) / 2,
+        )
 
 
-@given(randoms)
-def test_configurations_change_as_their_derivatives_say(random):
-    shared = random.normal(0, 0.02, STYLE.start + 8)
-    shared[BODY] = TYPICAL_SIZES
-    state = State(Cycle.of(MotionModel.packaged(), 8), np.arange(3.0), random.normal(0, 0.5, (3, LOCAL_SIZE)), shared)
-    local, style = random.normal(0, 1e-6, state.local.shape), random.normal(0, 1e-6, 8)
-    local[:, 3] = 0  # the heading's small effect on the pelvis's sway is left out on purpose
-    change = state.moved(local, np.r_[np.zeros(STYLE.start), style]).configurations - state.configurations
-    np.testing.assert_allclose(change, (state.by_local @ local[..., None])[..., 0] + state.by_style @ style, atol=2e-8)
+@pytest.mark.parametrize("kind", EXACT)
+def test_a_terms_gradient_is_that_of_its_cost(problem, state, kind):
+    found = list(slopes(problem, kind(problem, Stage(state, {}, 2)), state, 1e-7))
+    assert any(by_differences for *_, by_differences in found)
+    for block, by_gradient, by_differences in found:
+        assert by_gradient == pytest.approx(by_differences, rel=2e-3, abs=1e-9), block
+
+
+@pytest.mark.parametrize("kept", ["outline", "containment", "summed field"])
+def test_a_compiled_terms_gradient_follows_its_cost(problem, state, kept):
+    """Only roughly: it is in single precision, and an outline's ray moves its nearest ellipsoid alone."""
+    settings = replace(problem.settings, without={"outline", "containment", "points"} - {kept})
+    problem = replace(problem, settings=settings)
+    term = (SummedField if kept == "summed field" else Surface)(problem, Stage(state, {}, 3))
+    _, by_gradient, by_differences = zip(*slopes(problem, term, state, 3e-4), strict=True)
+    assert np.linalg.norm(np.subtract(by_gradient, by_differences)) < 0.2 * np.linalg.norm(by_differences)

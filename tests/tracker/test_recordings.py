@@ -30,6 +30,12 @@ def test_a_real_walk_from_two_phones_with_masks(data):
     assert 4 <= 60 * tracked.quality.camera_offsets_s["cam1"] <= 6
 
 
-def test_the_same_walk_without_masks_fails_and_says_what_would_help(data):
-    with pytest.raises(TrackingError, match="--masks"):
-        gaitscope.track(data / "real-walk" / "opencap")
+@pytest.mark.parametrize(("name", "limit_mm"), [("opencap", 40), ("webcams-2", 60), ("shuttle-1", 65)])
+def test_real_people_are_tracked_with_no_options(data, name, limit_mm):
+    capture = data / "real-walk" / name
+    assert error_mm(gaitscope.track(capture), capture) < limit_mm
+
+
+def test_the_background_detector_fails_on_real_video_and_says_what_would_help(data):
+    with pytest.raises(TrackingError, match="learned detector"):
+        gaitscope.track(data / "real-walk" / "opencap", detector="background")

@@ -31,7 +31,12 @@ class CaptureOptions(TypedDict, total=False):
     masks: PathLike | None
     background: PathLike | None
     depth_scale: float | None
-    walker: int
+    recorded_fps: float | None
+    start: float | None
+    end: float | None
+    height: float | None
+    detector: Literal["learned", "background"] | None
+    walker: int | Literal["all"]
     tracker: Literal["full", "paper"]
     without: Sequence[str]
 
@@ -51,14 +56,14 @@ class ReadOptions(CaptureOptions, MocapOptions, total=False):
 
 
 _PATH_OPTIONS = ("rig", "masks", "background", "static", "aliases")
-_MOST_WALKERS = 10_000  # more people than can pass in the longest capture
+_MAX_WALKERS = 10_000  # more people than can pass in the longest capture
 _UNTIMED_MOCAP = (".amc",)
 
 
 def read_input(path: PathLike, **options: Unpack[ReadOptions]) -> "Motion | CameraWalk":
     """A mocap file, a capture (which is tracked), a result folder, or one camera's video or frames.
 
-    `fps` is given only to inputs that carry no time of their own.
+    With `height`, one camera's pictures are tracked too. `fps` is given only to inputs that carry no time of their own.
     """
     path = Path(path)
     check_options(options)
@@ -71,7 +76,7 @@ def read_input(path: PathLike, **options: Unpack[ReadOptions]) -> "Motion | Came
 
             own = _only(options, MocapOptions) | ({} if path.suffix.lower() in _UNTIMED_MOCAP else {"fps": None})
             return read_motion(path, **own)
-        if kind == "capture":
+        if kind == "capture" or options.get("height"):
             from gaitscope.api.tracking import track
 
             return track(path, **_only(options, CaptureOptions))
@@ -124,14 +129,16 @@ def source_hash(path: Path, kind: InputKind, walker: int = 1) -> str | None:
 def is_capture_of(path: Path, source: str) -> bool:
     """Whether this is the capture that `source_hash` named, whichever walker was followed."""
     files = _files_digest(path)
-    return any(_digest([files, walker]) == source for walker in range(1, _MOST_WALKERS))
+    return any(_digest([files, walker]) == source for walker in range(1, _MAX_WALKERS))
 
 
 def fingerprint(path: Path, source: str | None, options: Mapping[str, Any], model_id: str) -> str:
     """Changes with anything that decides a capture's result."""
     from importlib.metadata import version
 
-    from gaitscope.stereo.capture import own_rig
+    from gaitscope.perception.detectors import choose_detector
+    from gaitscope.stereo.capture import DEPTH, own_rig
+    from gaitscope.video.folders import find_streams
 
     def content(value: Any) -> Any:
         if isinstance(value, Path):
@@ -140,6 +147,8 @@ def fingerprint(path: Path, source: str | None, options: Mapping[str, Any], mode
             return [content(item) for item in value]
         return hashlib.sha256(to_npz(value)).hexdigest()
 
+    if not (path.is_dir() and DEPTH in find_streams(path)):  # weights that have come since give another result
+        options = {**options, "detector": choose_detector(options.get("detector"))}
     settings = {name: content(value) for name, value in sorted(({"rig": own_rig(path)} | dict(options)).items())}
     return _digest([version("gaitscope"), model_id, source, settings])
 

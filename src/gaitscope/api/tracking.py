@@ -1,30 +1,28 @@
-"""`track`: a capture in, a `TrackedMotion` out; and the stages on the way."""
+"""`track`: a capture or one camera's video in, a `TrackedMotion` out; and the stages on the way."""
 
 import logging
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from gaitscope.api.reading import about
-from gaitscope.errors import InputError, TrackingError
-from gaitscope.gait import analyze
+from gaitscope.errors import GaitscopeError, InputError, SceneError, TrackingError
 from gaitscope.motion_model import MotionModel
-from gaitscope.stereo.capture import IN_MEMORY, Frames, RigSource, open_capture
+from gaitscope.stereo.capture import IN_MEMORY, Capture, Frames, RigSource, open_capture
 from gaitscope.stereo.observations import Observations
-from gaitscope.stereo.observing import observe_capture
-from gaitscope.tracker.options import choose_variant
+from gaitscope.stereo.observing import Crowd, watch
+from gaitscope.tracker.options import check_stature, choose_variant
 from gaitscope.tracker.result import TrackedMotion
+from gaitscope.video.ahead import import_ahead
 
 if TYPE_CHECKING:
     from gaitscope.tracker.tracking import Tracking
 
 log = logging.getLogger(__name__)
-
-# Steps a minute, a little over a toddler's and a sprinter's. Only this shows a wrong frame rate.
-MOST_WALKING_CADENCE, MOST_RUNNING_CADENCE = 190, 330
 
 
 class PointCloud(NamedTuple):
@@ -40,26 +38,31 @@ def observe(
     rig: RigSource | None = None,
     camera_names: Mapping[str, str] | None = None,
     fps: float | None = None,
+    recorded_fps: float | None = None,
     masks: Frames | None = None,
     background: Frames | None = None,
     depth_scale: float | None = None,
     walker: int = 1,
+    detector: Literal["learned", "background"] | None = None,
+    start: float | None = None,
+    end: float | None = None,
 ) -> Observations:
-    """The walker's silhouettes and points in every view.
+    """The walker's keypoints, silhouettes and points in every view.
 
-    `capture`, `masks` and `background` are folders, or each camera's images by its name. `rig` replaces the folder's
-    `rig.toml`, and `camera_names` maps a rig file's names to streams. `fps` times images, `depth_scale` is metres a
-    unit of depth images if not millimetres, and `walker` counts people from 1, the nearest.
+    `capture`, `masks` and `background` are folders, or each camera's images by its name; `capture` may also be one
+    camera's video. `rig` replaces the folder's `rig.toml`, and `camera_names` maps a rig file's names to streams.
+    `fps` times images, `recorded_fps` retimes videos, and `start` and `end` are seconds on the first camera's clock.
+    `depth_scale` is metres a unit of depth images if not millimetres, and `walker` counts people from 1, the nearest.
+    `detector` is by default the learned one, if its weights can be had.
     """
-    if depth_scale is not None and not 0 < depth_scale <= 1:
-        raise InputError(f"A depth scale of {depth_scale:g} is not metres a unit. Millimetres are 0.001.")
-    return observe_capture(
-        open_capture(capture, rig, camera_names, fps, masks, background), walker, depth_scale or 0.001
-    )
+    opened = open_capture(capture, rig, camera_names, fps, masks, background, recorded_fps, (start, end), depth_scale)
+    return watch(opened, detector).observations(walker)
 
 
 def point_clouds(capture: Frames | Observations, **options: Any) -> list[PointCloud]:
     """The walker's points, view by view and frame by frame. The options are those of `observe`."""
+    if isinstance(capture, Observations):
+        _refuse(options)
     observations = capture if isinstance(capture, Observations) else observe(capture, **options)
     return [
         PointCloud(view.camera.name, sighting.time, view.cloud(sighting), sighting.points.sigmas)
@@ -72,58 +75,114 @@ def point_clouds(capture: Frames | Observations, **options: Any) -> list[PointCl
 def track(
     capture: Frames | Observations,
     *,
+    height: float | None = None,
+    model: MotionModel | None = None,
+    tracker: str = "full",
+    without: Collection[str] = (),
+    rig: RigSource | None = None,
+    camera_names: Mapping[str, str] | None = None,
+    fps: float | None = None,
+    recorded_fps: float | None = None,
+    masks: Frames | None = None,
+    background: Frames | None = None,
+    depth_scale: float | None = None,
+    walker: int | None = None,
+    detector: Literal["learned", "background"] | None = None,
+    start: float | None = None,
+    end: float | None = None,
+) -> TrackedMotion:
+    """Fit the body to a capture. A failed fit raises `TrackingError`, whose `picture` shows what was seen and fitted.
+
+    `height` is the walker's stature in metres, as filmed. One camera needs it, and with a rig it checks the scale.
+    `model` replaces the packaged motion model, for one with `Database.model`. `tracker="paper"` fits one steady style
+    of six components to the points alone, and `without` names single terms to leave out. The other options are those
+    of `observe`.
+    """
+    options = {name: value for name, value in locals().items() if value is not None}
+    if walker is not None and not isinstance(walker, int):
+        raise TypeError("track() follows one walker, by number; track_all(..., walker='all') follows everyone")
+    job = begin_tracking(**options)
+    job.fit()
+    return job.motion()
+
+
+@dataclass
+class Job:
+    """One walker between being observed and being fitted. It can be sent between processes."""
+
+    tracking: "Tracking"
+    capture: Capture | None
+
+    def fit(self) -> None:
+        self.tracking.fit()
+
+    def motion(self) -> TrackedMotion:
+        path = self.capture.path if self.capture else IN_MEMORY
+        try:
+            with about(path):
+                motion = self.tracking.motion()
+        except TrackingError as error:
+            if self.capture:
+                _illustrate(error, self.capture, self.tracking.given.views)
+            raise
+        for note in motion.quality.notes:
+            log.warning("%s: %s.", path, note)
+        return replace(motion, capture=None if path == IN_MEMORY else path.resolve())
+
+
+def begin_tracking(capture: Frames | Observations, **options: Any) -> Job:
+    return begin_jobs(capture, **options)[0]
+
+
+def begin_jobs(
+    capture: Frames | Observations,
+    *,
+    height: float | None = None,
     model: MotionModel | None = None,
     tracker: str = "full",
     without: Collection[str] = (),
     **options: Any,
-) -> TrackedMotion:
-    """Fit the body to a capture; the other options are those of `observe`. A failed fit raises `TrackingError`.
+) -> list[Job]:
+    """All of `track` that comes before the fit, for the one walker or, with `walker="all"`, for each."""
+    variant, opened = choose_variant(tracker, without), None
+    check_stature(height)
+    if isinstance(capture, Observations):
+        _refuse(options)
+        walkers = [capture]
+    else:
+        walker, detector = options.pop("walker", 1), options.pop("detector", None)
+        opened = open_capture(capture, span=(options.pop("start", None), options.pop("end", None)), **options)
+        if len(opened.rig) == 1 and not opened.is_depth and height is None:
+            raise InputError(f"{opened.path}: one camera needs the walker's stature. Give it in metres as height=1.72.")
+        import_ahead("gaitscope.tracker.tracking")  # it loads JAX, which a bad input need not wait for
+        walkers = _observed(opened, detector, walker)
+    from gaitscope.tracker.tracking import Tracking
 
-    `model` replaces the packaged motion model, for one with `Database.model`. `tracker="paper"` fits one steady style
-    of six components to the points alone, and `without` names single terms to leave out.
-    """
-    tracking = begin_tracking(capture, model=model, tracker=tracker, without=without, **options)
-    tracking.fit()
-    return end_tracking(capture, tracking)
-
-
-def begin_tracking(
-    capture: Frames | Observations,
-    *,
-    model: MotionModel | None,
-    tracker: str = "full",
-    without: Collection[str] = (),
-    **options: Any,
-) -> "Tracking":
-    """All of `track` that comes before the fit."""
-    variant = choose_variant(tracker, without)
-    observations = capture if isinstance(capture, Observations) else observe(capture, **options)
-    from gaitscope.tracker.tracking import Tracking  # loads JAX, which a bad input need not wait for
-
-    with about(_path(capture) or IN_MEMORY):
-        return Tracking(observations, model or MotionModel.packaged(), variant)
+    with about(opened.path if opened else IN_MEMORY):
+        return [Job(Tracking(one, model or MotionModel.packaged(), variant, height), opened) for one in walkers]
 
 
-def end_tracking(capture: Frames | Observations, tracking: "Tracking") -> TrackedMotion:
-    """All of `track` that comes after the fit."""
-    path = _path(capture)
-    with about(path or IN_MEMORY):
-        motion = tracking.motion()
-        _check_cadence(motion)
-    for note in motion.quality.notes:
-        log.warning("%s: %s.", path or IN_MEMORY, note)
-    return replace(motion, capture=path and path.resolve())
+def end_tracking(_: Path, job: Job) -> TrackedMotion:
+    return job.motion()
 
 
-def _path(capture: Frames | Observations) -> Path | None:
-    return None if isinstance(capture, Observations | Mapping) else Path(capture)
+def _observed(capture: Capture, detector: Any, walker: int | str) -> list[Observations]:
+    crowd: Crowd | None = None
+    try:
+        crowd = watch(capture, detector)
+        return crowd.everyone() if walker == "all" else [crowd.observations(int(walker))]
+    except SceneError as error:
+        _illustrate(error, capture, [each.people[0] for each in crowd.watched] if crowd else [])
+        raise
 
 
-def _check_cadence(motion: TrackedMotion) -> None:
-    gait = analyze(motion)
-    cadence = gait.cadence_steps_min or 0
-    if cadence > (MOST_WALKING_CADENCE if gait.activity == "walk" else MOST_RUNNING_CADENCE):
-        raise TrackingError(
-            f"{cadence:.0f} steps a minute is too quick for this gait, so the frame rate is probably wrong. "
-            "Check --fps, or the rate at which the videos were saved."
-        )
+def _illustrate(error: GaitscopeError, capture: Capture, views: Collection[Any]) -> None:
+    from gaitscope.report.failure import failure_picture
+
+    with suppress(InputError):  # the first error says more
+        error.picture = failure_picture(capture, views, getattr(error, "attempt", None))
+
+
+def _refuse(options: Mapping[str, Any]) -> None:
+    if options:
+        raise TypeError(f"the option {min(options)!r} has no effect on Observations; give it to observe()")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitscope.body_model.kinematics import Array
-from gaitscope.body_model.skeleton import LENGTHS, PROPORTIONS, SEGMENTS, SIDES
+from gaitscope.body_model.skeleton import LENGTHS, POINT_OFFSETS, POINTS, PROPORTIONS, SEGMENTS, SIDES
 from gaitscope.body_model.surface import Body
 
 STATURE_M = 1.72  # of the body that the table describes
@@ -20,7 +20,7 @@ class _Part(NamedTuple):
     centre: tuple[float, float, float]  # metres forward, outward and up from the segment's joint
     radii: tuple[float, float, float]
     length: str  # the bone whose length stretches it: along Z, or along X for a foot
-    slack: tuple[float, float, float] = (0, 0, 0)  # metres by which its centre differs between people
+    shift_sd: tuple[float, float, float] = (0, 0, 0)  # metres by which its centre differs between people
 
 
 _CENTRAL = {
@@ -57,12 +57,12 @@ OTHER_LENGTH_SD, GIRTH_SD = 0.055, 0.10
 
 _BONES = tuple(dict.fromkeys(name.removeprefix("left_").removeprefix("right_") for name in LENGTHS))
 _PARTS = _CENTRAL | _PAIRED
-# The sizes: stature, the bones' lengths (alike on both sides), two girths a part, and the shifts of parts with slack.
+# The sizes: stature, the bones' lengths (alike on both sides), two girths a part, and the shifts of some parts.
 SIZES = (
     "stature",
     *_BONES,
     *(f"{part} girth {axis}" for part in _PARTS for axis in (0, 1)),
-    *(f"{name} shift {axis}" for name, part in _PARTS.items() for axis in range(3) if part.slack[axis]),
+    *(f"{name} shift {axis}" for name, part in _PARTS.items() for axis in range(3) if part.shift_sd[axis]),
 )
 _UNIT = dict(zip(SIZES, np.eye(len(SIZES)), strict=True))
 SIZE_TO_LENGTHS = np.array([_UNIT[name.removeprefix("left_").removeprefix("right_")] for name in LENGTHS])
@@ -81,9 +81,9 @@ def _tabulate() -> tuple[np.ndarray, ...]:
         for number, axis in enumerate(axis for axis in range(3) if axis != along):
             radius[axis] = _UNIT[f"{name} girth {number}"]
             girths += radius[axis] * part.radii[axis]
-        for axis in np.flatnonzero(part.slack).tolist():
+        for axis in np.flatnonzero(part.shift_sd).tolist():
             centre[axis] += _UNIT[f"{name} shift {axis}"]
-            own_sd += _UNIT[f"{name} shift {axis}"] * part.slack[axis]
+            own_sd += _UNIT[f"{name} shift {axis}"] * part.shift_sd[axis]
         sides = (
             [(part.segment, 1)]
             if name in _CENTRAL
@@ -105,6 +105,15 @@ TYPICAL_SIZES, SIZE_COVARIANCE, PART_SEGMENTS, SIZE_TO_CENTRES, SIZE_TO_RADII = 
 
 
 PART_NAMES = (*_CENTRAL, *(f"{side}_{name}" for name in _PAIRED for side in SIDES))
+
+_SKULL = PART_NAMES.index("skull")
+# From the soles to the crown, standing straight.
+SIZE_TO_STATURE = (
+    SIZE_TO_CENTRES[_SKULL, 2]
+    + SIZE_TO_RADII[_SKULL, 2]
+    + sum(_UNIT[bone] for bone in ("trunk", "thigh", "shank"))
+    - POINT_OFFSETS[POINTS.index("left_heel"), 2] @ SIZE_TO_LENGTHS
+)
 
 
 def body_of(sizes: Array) -> Body:

@@ -39,6 +39,13 @@ def rotation_matrices(vectors: Array) -> Array:
     return quaternion_matrices(xp.concat([vectors * xp.sin(angle / 2) / angle, xp.cos(angle / 2)], axis=-1))
 
 
+def right_jacobians(vectors: Array) -> Array:
+    """(..., 3, 3) J of SO(3), such that exp(v + δ) ≈ exp(v) exp(J δ)."""
+    xp = vectors.__array_namespace__()
+    angle, cross = xp.sqrt(xp.sum(vectors**2, axis=-1) + 1e-4)[..., None, None], cross_matrices(vectors)
+    return np.eye(3) - (1 - xp.cos(angle)) / angle**2 * cross + (angle - xp.sin(angle)) / angle**3 * cross @ cross
+
+
 def segment_orientations(local: Array) -> Array:
     """(..., segments, 3, 3) rotations relative to each parent, as rotations in the root's frame of reference."""
     xp = local.__array_namespace__()

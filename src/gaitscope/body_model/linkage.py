@@ -1,4 +1,4 @@
-"""Where points fixed to the segments are, and how they move with the configuration and the body's sizes.
+"""Forward kinematics with Jacobians: where points on the segments are, and how they move with pose and body.
 
 A configuration is the root's position (3), the heading (1) and a pose, whose pelvis turns from that heading.
 """
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitscope.body_model.anatomy import SIZE_TO_LENGTHS
-from gaitscope.body_model.kinematics import CHAINS, Array, cross_matrices, rotation_matrices, segment_orientations
+from gaitscope.body_model.anatomy import SIZE_TO_LENGTHS, SIZES
+from gaitscope.body_model.kinematics import CHAINS, Array, right_jacobians, rotation_matrices, segment_orientations
 from gaitscope.body_model.pose import POSE_AXES, POSE_SIZE, rotation_vectors
 from gaitscope.body_model.skeleton import POINT_OFFSETS, POINT_SEGMENTS, SEGMENT_JOINTS, SEGMENTS
 
@@ -19,7 +19,7 @@ ROOT, HEADING, POSE = slice(0, 3), 3, slice(4, CONFIGURATION_SIZE)
 _TURNED = np.array([0, *(SEGMENTS.index(segment) for segment, _ in POSE_AXES)])
 _AXES = np.array(["xyz".index(axis) for _, axis in POSE_AXES])
 # (segments, segments, 3, sizes): a segment's joint is the root plus a vector in each of its ancestors' frames.
-_JOINT_REACH = np.einsum(
+_JOINT_OFFSETS = np.einsum(
     "sa,ap,aij->spij",
     CHAINS,
     np.eye(len(SEGMENTS))[POINT_SEGMENTS[SEGMENT_JOINTS]],
@@ -28,20 +28,23 @@ _JOINT_REACH = np.einsum(
 
 
 class Attached(NamedTuple):
-    """Points that are each fixed to a segment."""
+    """Points that are each fixed to a segment, at places that are linear in some parameters of the body."""
 
     segments: np.ndarray
-    reach: np.ndarray  # (segments · 3, points, sizes): the way from the root, as a vector in each segment's frame
+    parameters: np.ndarray  # the indices of those that matter, in a vector that starts with the sizes
+    # (segments · 3, points, parameters): the way from the root, as a vector in each segment's frame
+    offsets: np.ndarray
+    joint_offsets: np.ndarray  # the same for the segments' joints
 
 
-class Carried(NamedTuple):
-    """Attached points and their derivatives. A leading axis of the configuration is kept."""
+class Posed(NamedTuple):
+    """Attached points and their Jacobians. A leading axis of the configuration is kept."""
 
     positions: Array  # (points, 3)
     axes: Array  # (points, 3, 3) their segments' orientations
     by_configuration: Array  # (points, 3, CONFIGURATION_SIZE)
     turn_by_configuration: Array  # (points, 3, CONFIGURATION_SIZE) their segments' angular velocity
-    by_sizes: Array  # (points, 3, sizes)
+    by_parameters: Array  # (points, 3, parameters)
 
 
 def local_rotations(configuration: Array) -> Array:
@@ -52,28 +55,27 @@ def local_rotations(configuration: Array) -> Array:
     return xp.concat([rotations[..., :1, :, :] @ rotations[..., 1:2, :, :], rotations[..., 2:, :, :]], axis=-3)
 
 
-def attach(segments: np.ndarray, size_to_offsets: np.ndarray) -> Attached:
-    """Points at (points, 3, sizes) @ sizes from the joints of these segments, in the segments' frames."""
-    own = np.einsum("ps,pij->psij", np.eye(len(SEGMENTS))[segments], size_to_offsets)
-    return Attached(segments, _stacked(_JOINT_REACH[segments] + own))
+def attach(segments: np.ndarray, to_offsets: np.ndarray, all_parameters: bool = False) -> Attached:
+    """Points at (points, 3, n) @ the body's parameters from the joints of these segments, in the segments' frames."""
+    joints = np.pad(_JOINT_OFFSETS, [(0, 0)] * 3 + [(0, to_offsets.shape[-1] - len(SIZES))])
+    points = joints[segments] + np.einsum("ps,pij->psij", np.eye(len(SEGMENTS))[segments], to_offsets)
+    used = np.flatnonzero(points.any(axis=(0, 1, 2)) | all_parameters)
+    stacked = (
+        one[..., used].transpose(1, 2, 0, 3).reshape(3 * len(SEGMENTS), len(one), -1) for one in (points, joints)
+    )
+    return Attached(segments, used, *stacked)
 
 
-def _stacked(reach: np.ndarray) -> np.ndarray:
-    return reach.transpose(1, 2, 0, 3).reshape(3 * len(SEGMENTS), len(reach), -1)
-
-
-def carry(configuration: Array, sizes: Array, attached: Attached) -> Carried:
+def forward_kinematics(configuration: Array, parameters: Array, attached: Attached) -> Posed:
     xp, batch, segments = configuration.__array_namespace__(), configuration.shape[:-1], attached.segments
-    orientations = segment_orientations(local_rotations(configuration))
+    orientations, used = segment_orientations(local_rotations(configuration)), parameters[attached.parameters]
     rows = xp.moveaxis(orientations, -2, -3).reshape(*batch, 3, -1)
-    by_sizes = xp.moveaxis(xp.tensordot(rows, attached.reach, axes=1), -2, -3)
-    points, joints = ((rows @ (reach @ sizes)).mT for reach in (attached.reach, _stacked(_JOINT_REACH)))
+    by_parameters = xp.moveaxis(xp.tensordot(rows, attached.offsets, axes=1), -2, -3)
+    points, joints = ((rows @ (offsets @ used)).mT for offsets in (attached.offsets, attached.joint_offsets))
 
-    # An entry of a rotation vector turns its segment about a column of the right Jacobian of SO(3).
-    vectors = rotation_vectors(configuration[..., POSE])
-    angle, cross = xp.sqrt(xp.sum(vectors**2, axis=-1) + 1e-4)[..., None, None], cross_matrices(vectors)
-    jacobian = np.eye(3) - (1 - xp.cos(angle)) / angle**2 * cross + (angle - xp.sin(angle)) / angle**3 * cross @ cross
-    columns = xp.moveaxis(orientations @ jacobian, -2, -3).reshape(*batch, 3, -1)[..., 3 * _TURNED[1:] + _AXES]
+    # An entry of a rotation vector turns its segment about a column of the right Jacobian.
+    jacobians = right_jacobians(rotation_vectors(configuration[..., POSE]))
+    columns = xp.moveaxis(orientations @ jacobians, -2, -3).reshape(*batch, 3, -1)[..., 3 * _TURNED[1:] + _AXES]
     axes = xp.concat([xp.broadcast_to(xp.asarray([[0.0], [0.0], [1.0]]), (*batch, 3, 1)), columns], axis=-1)
     turn = axes[..., None, :, :] * CHAINS[segments][:, None, _TURNED]
     lever = points[..., None] - xp.moveaxis(joints[..., None, _TURNED, :], -1, -2)
@@ -82,10 +84,10 @@ def carry(configuration: Array, sizes: Array, attached: Attached) -> Carried:
         axis=-2,
     )
     slide = xp.broadcast_to(xp.eye(3), (*swing.shape[:-1], 3))
-    return Carried(
+    return Posed(
         configuration[..., None, ROOT] + points,
         orientations[..., segments, :, :],
         xp.concat([slide, swing], axis=-1),
         xp.concat([0 * slide, turn], axis=-1),
-        by_sizes,
+        by_parameters,
     )

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gaitscope.api.batch import collect_garbage_rarely
-from gaitscope.cli import calibration, contents, database, demo, recognition, reporting, studies, terminal
+from gaitscope.cli import calibration, contents, database, demo, models, recognition, reporting, studies, terminal
 
 app = typer.Typer(
     name="gaitscope",
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 for _command in (
     demo.demo,
+    models.models,
     calibration.board,
     calibration.calibrate,
     database.build_db,

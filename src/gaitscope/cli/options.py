@@ -19,6 +19,11 @@ class Tracker(StrEnum):
     PAPER = "paper"
 
 
+class Detector(StrEnum):
+    LEARNED = "learned"
+    BACKGROUND = "background"
+
+
 class Method(StrEnum):
     BEST = "best"
     STYLE = "style"
@@ -30,6 +35,14 @@ def _positive(value: float | None) -> float | None:
     if value is not None and not 0 < value < float("inf"):
         raise typer.BadParameter("must be above 0")
     return value
+
+
+def _walker(value: str | None) -> int | str | None:
+    if value is None or value.lower() == "all":
+        return value and "all"
+    if not value.isdecimal() or int(value) < 1:
+        raise typer.BadParameter("must be a number from 1, or all")
+    return int(value)
 
 
 def _option(kind: Any, *flags: str, **settings: Any) -> Any:
@@ -69,9 +82,18 @@ CAPTURE = {
     "masks": _option(Path, metavar="DIR", help="The walker's masks, laid out as the capture is."),
     "background": _option(Path, metavar="DIR", help="The empty room, laid out as the capture is."),
     "depth_scale": _option(float, callback=_positive, help="Metres a unit of the depth images, if not millimetres."),
-    "walker": _option(int, min=1, help="Whom to follow: 1 is the nearest, 2 the next."),
+    "walker": _option(
+        str, metavar="N", callback=_walker, help="Whom to follow: 1 is the nearest. `track` takes all too."
+    ),
+    "height": _option(float, metavar="M", callback=_positive, help="The walker's stature in metres, as filmed."),
+    "detector": _option(Detector, case_sensitive=False, help="background: find people by what moves, with no network."),
+    "recorded_fps": _option(
+        float, metavar="N", callback=_positive, help="The rate at which a video was really filmed."
+    ),
 }
 TRACKER = {
+    "start": _option(float, metavar="S", help="Start at this time on the first camera's clock."),
+    "end": _option(float, metavar="S", help="End at this time on the first camera's clock."),
     "tracker": _option(Tracker, help="paper: steady style, six components and points only."),
     "without": _option(list[str], metavar="TERM", help="Leave a term out of the fit. Repeatable."),
 }

@@ -8,9 +8,8 @@ import numpy as np
 
 from gaitscope.errors import InputError
 from gaitscope.report.geometry import BONE_POINTS, COLOURS, POINT_SIDES, skin_vertices
-from gaitscope.stereo.capture import DEPTH
+from gaitscope.stereo.capture import DEPTH, streams_of
 from gaitscope.tracker.result import TrackedMotion
-from gaitscope.video.folders import find_streams
 
 _LONGEST_SIDE_PX = 640
 _FAR_DEPTH_PERCENTILE = 98
@@ -20,8 +19,8 @@ _MOMENTS_S = np.linspace(-0.45, 0.45, 5)
 
 def overlays(motion: TrackedMotion, rows: np.ndarray, capture: Path) -> Iterator[np.ndarray]:
     """A BGR picture for each of these rows of the motion, which must increase."""
-    streams = find_streams(capture)
-    camera = motion.camera.name.lower()
+    streams = streams_of(capture)
+    camera = next(iter(streams)) if len(streams) == 1 else motion.camera.name.lower()
     name = DEPTH if DEPTH in streams and (len(streams) == 1 or camera not in streams) else camera
     if name not in streams:
         raise InputError(f"{capture}: holds no stream '{name}'. Give the capture that was tracked.")

@@ -8,11 +8,14 @@ import cv2
 import numpy as np
 
 from gaitscope.calibration.camera import Camera, Rig
+from gaitscope.perception.pictures import WHOLE, Undistortion
+from gaitscope.video.images import Window, halve, remap
 
 MAX_BASELINE_M = 0.5  # cameras further apart see a limb too differently for it to be matched
 MIN_BASELINE_M = 0.01
 MAX_TURN_RAD = np.radians(20)  # between the axes of a group's cameras, or between them and its image plane's normal
-WORKING_PIXELS = 960 * 560  # larger frames are shrunk by a whole factor: the fit gains nothing from more
+WORKING_PIXELS = 1280 * 760  # larger frames are shrunk by a whole factor: the fit gains nothing from more
+MATCHING_PIXELS = 960 * 560  # the same for a stereo group, whose matching costs far more a pixel
 MAX_GROWTH = 1.25  # undistortion may widen an image this much; a fisheye's rim is cut
 
 
@@ -48,22 +51,22 @@ class Group:
         return tuple((halve(one) - 0.5) / 2 for one in self.maps)
 
     @cached_property
-    def inside(self) -> np.ndarray:
-        """The view's pixels that the reference camera sees."""
+    def undistortion(self) -> Undistortion:
+        """Of the reference camera."""
         width, height = (side // self.shrink for side in self.cameras[0].size)
-        return cv2.inRange(self.maps[0], (1, 1), (width - 2, height - 2)) > 0
+        return Undistortion(self.maps[0], cv2.inRange(self.maps[0], (1, 1), (width - 2, height - 2)) > 0)
 
-    def warp(self, image: np.ndarray, camera: int = 0, window: tuple[slice, slice] = np.s_[:, :]) -> np.ndarray:
+    def warp(self, image: np.ndarray, camera: int = 0, window: Window = WHOLE) -> np.ndarray:
         """A window of the view, from one camera's shrunk image."""
-        return _sample(image, self.maps[camera][window])
+        return remap(image, self.maps[camera][window])
 
-    def warp_half(self, half: np.ndarray, camera: int, window: tuple[slice, slice] = np.s_[:, :]) -> np.ndarray:
+    def warp_half(self, half: np.ndarray, camera: int, window: Window = WHOLE) -> np.ndarray:
         """A window of the halved view, from a camera's halved image."""
-        return _sample(half, self.half_maps[camera][window])
+        return remap(half, self.half_maps[camera][window])
 
-    def glance(self, half: np.ndarray) -> np.ndarray:
+    def thumbnail(self, half: np.ndarray) -> np.ndarray:
         """The view at a quarter of its size, from the reference camera's halved image."""
-        return _sample(halve(half), self._quarter_map)
+        return remap(halve(half), self._quarter_map)
 
     @cached_property
     def _quarter_map(self) -> np.ndarray:
@@ -74,26 +77,6 @@ class Group:
         turn = self.view.rotation @ camera.rotation.T
         matrix = shrunk_matrix(camera.matrix, self.shrink)
         return cv2.merge(lens(matrix, camera.distortions, turn, self.view.matrix, self.view.size, cv2.CV_32FC1))
-
-
-def _sample(image: np.ndarray, where: np.ndarray) -> np.ndarray:
-    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-
-def halve(image: np.ndarray) -> np.ndarray:
-    height, width = image.shape[0] // 2, image.shape[1] // 2
-    return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-
-
-def grey(image: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
-
-
-def double(image: np.ndarray) -> np.ndarray:
-    """Each pixel as four."""
-    wide = np.empty((*image.shape, 2), image.dtype)
-    wide[..., 0] = wide[..., 1] = image
-    return wide.reshape(len(image), -1).repeat(2, axis=0)
 
 
 def shrunk_matrix(matrix: np.ndarray, factor: float) -> np.ndarray:
@@ -147,7 +130,7 @@ def _group(cameras: tuple[Camera, ...]) -> Group:
         right = max([along, -along, np.cross(ahead, along), -np.cross(ahead, along)], key=lambda x: x @ rotation[0])
         rotation = np.array([right, np.cross(ahead, right), ahead])
 
-    shrink = int(np.ceil(np.sqrt(np.prod(reference.size) / WORKING_PIXELS)))
+    shrink = int(np.ceil(np.sqrt(np.prod(reference.size) / (MATCHING_PIXELS if len(cameras) > 1 else WORKING_PIXELS))))
     focal, size = reference.matrix[0, 0] / shrink, np.array(reference.size)
     border = (size - 1) * np.array([[0.5, 0.5], [0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]])
     looks = np.c_[reference.normalise(border), np.ones(5)] @ reference.rotation @ rotation.T

@@ -1,98 +1,145 @@
 """Capture to Observations: each group of cameras is watched alone, then the views are matched up."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from gaitscope.body_model.motion import Sensor as SensorKind
-from gaitscope.errors import InputError
+from gaitscope.body_model.motion import Sensor
+from gaitscope.errors import InputError, SceneError
+from gaitscope.perception.association import Agreement, compare_views
+from gaitscope.perception.detectors import Detector, choose_detector
+from gaitscope.perception.following import follow
+from gaitscope.perception.views import View
 from gaitscope.stereo.capture import Capture
-from gaitscope.stereo.clocks import compare_views
-from gaitscope.stereo.colour_sensors import LoneCamera, StereoCameras
-from gaitscope.stereo.depth_sensor import DepthCamera
-from gaitscope.stereo.floor import plane_as_floor
-from gaitscope.stereo.following import follow
 from gaitscope.stereo.groups import Group, find_groups
-from gaitscope.stereo.lag_check import check_lag
-from gaitscope.stereo.observations import MAX_VIEWS, Floor, Observations, Sighting, View
-from gaitscope.stereo.people import sight_by_depth, sight_by_outline
-from gaitscope.stereo.rig_check import check_rig
-from gaitscope.stereo.sensors import Sensor
-from gaitscope.stereo.shots import read_background, read_stretches
+from gaitscope.stereo.observations import MAX_VIEWS, Floor, Observations
+from gaitscope.stereo.watching import Watcher
+from gaitscope.video.ahead import in_threads
+
+log = logging.getLogger(__name__)
 
 MAX_VIEW_MISFIT = 0.06  # of the body's height: views that differ by more show different things
+SAME_CLOCK_S = 0.05  # how far apart two estimates of one clock's offset may be
 
 
-def observe_capture(capture: Capture, walker: int = 1, depth_scale: float = 0.001) -> Observations:
-    """All that the cameras saw of one person; `walker` counts from 1, the nearest."""
+class Watched(NamedTuple):
+    """What one group saw."""
+
+    group: Group
+    people: list[View]  # walkers first, from the nearest
+    detector: Detector
+    floor: Floor | None
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """Everyone in a capture, of whom `observations` gives one."""
+
+    capture: Capture
+    watched: tuple[Watched, ...]  # the groups that saw someone
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.watched[0].people)
+
+    def observations(self, walker: int) -> Observations:
+        """`walker` counts from 1, the nearest."""
+        if not 1 <= walker <= len(self):
+            raise InputError(
+                f"{self.capture.path}: there is no walker {walker}; {len(self)} found. Count from 1, the nearest."
+            )
+        followed = "the nearest" if walker == 1 else f"number {walker} from the nearest"
+        note = f"{len(self)} people were seen and {followed} was followed; --walker chooses another"
+        return self._observations(walker, [note] if len(self) > 1 else [])
+
+    def everyone(self) -> list[Observations]:
+        """From the nearest. Those whom only one camera of several saw are left out, unless nobody else is there."""
+        found = []
+        for walker in range(1, len(self) + 1):
+            try:
+                found.append(self._observations(walker, []))
+            except SceneError as error:
+                log.warning("walker %d is left out: %s", walker, error)
+        return found or [self._observations(1, [])]
+
+    def _observations(self, walker: int, notes: list[str]) -> Observations:
+        capture, (first, *others), notes = self.capture, self.watched, [*self.notes, *notes]
+        views, agreements = [first.people[walker - 1]], {}
+        for other in others:
+            view, agreement = _same_person(views[0], other.people)
+            if agreement.misfit > MAX_VIEW_MISFIT and len(others) == 1:
+                raise SceneError(
+                    f"{capture.path}: cameras '{views[0].camera.name}' and '{view.camera.name}' do not show the same "
+                    f"person. Check that the rig belongs to these videos and that they start within 2 s."
+                )
+            if not agreement.misfit <= MAX_VIEW_MISFIT:
+                notes.append(f"camera '{view.camera.name}' saw too little of the same walk, and is left out")
+                continue
+            views.append(view)
+            agreements[view.camera.name] = agreement
+        has_depth = any(len(sighting.points.depths) for view in views for sighting in view.sightings)
+        if not has_depth and len(views) < min(2, len(capture.rig)):
+            raise SceneError(
+                f"{capture.path}: only camera '{views[0].camera.name}' saw the walker, and this rig needs two. "
+                "To track its video alone, give that file and the walker's height."
+            )
+        sensor: Sensor = "depth" if capture.is_depth else "stereo" if has_depth else "silhouettes"
+        camera = capture.rig.cameras[0]  # whose clock the views are on
+        camera = camera if camera in first.group.cameras else first.group.cameras[0]
+        return Observations(
+            tuple(view.during(*capture.span) for view in views),
+            capture.streams[camera.name].times,
+            camera,
+            sensor,
+            next((each.floor for each in self.watched if each.floor), None),
+            {name: agreement.offset_s for name, agreement in agreements.items()},
+            tuple(notes),
+            {name: agreement.rival_shifts_s for name, agreement in agreements.items()},
+            "given" if capture.masks else first.detector,
+            capture.lens_is_known,
+        )
+
+
+def watch(capture: Capture, detector: Detector | None = None) -> Crowd:
+    """Without a choice of `detector`, the background one serves where the learned one is missing or sees nobody."""
     groups = find_groups(capture.rig, frozenset(capture.masks or capture.backgrounds))
     if len(groups) > MAX_VIEWS:
         raise InputError(f"{capture.path}: the rig has {len(groups)} viewpoints; the limit is {MAX_VIEWS}. Use fewer.")
-    floors: list[Floor] = []
-    seen = [(group, follow(_sightings(capture, group, depth_scale, floors))) for group in groups]
-    advice = " If someone is there but blends in or never moves, give --masks or --background."
-    advice = " The masks must show the walker white on black." if capture.masks else advice
-    advice += " Check --depth-scale too." if capture.is_depth else ""
-    if not any(people for _, people in seen):
-        raise InputError(f"{capture.path}: nobody walks in these frames.{advice}")
-    notes = [f"camera '{group.view.name}' saw nobody" for group, people in seen if not people]
-    (group, people), *others = [(group, people) for group, people in seen if people]
-    if not 1 <= walker <= len(people):
-        raise InputError(
-            f"{capture.path}: there is no walker {walker}; {len(people)} found. Count from 1, the nearest."
+    chosen = "background" if capture.is_depth else choose_detector(detector)
+    watched = in_threads(partial(_watch, capture, chosen), groups)
+    if detector is None and watched[0].detector == "learned" and not any(each.people for each in watched):
+        by_movement = in_threads(partial(_watch, capture, "background"), groups)
+        watched = by_movement if any(each.people for each in by_movement) else watched
+    if not any(each.people for each in watched):
+        advice = "Film the whole body, in good light and at least 60 pixels tall."
+        if watched[0].detector == "background":
+            advice = "If someone is there but blends in or never moves, give --masks or --background."
+        advice = "The masks must show the walker white on black." if capture.masks else advice
+        raise SceneError(
+            f"{capture.path}: nobody walks in these frames. {advice}{' Check --depth-scale too.' * capture.is_depth}"
         )
-    if len(people) > 1:
-        followed = "the nearest" if walker == 1 else f"number {walker} from the nearest"
-        notes.append(f"{len(people)} people were seen and {followed} was followed; --walker chooses another")
-
-    views, offsets, rivals = [View(group.view, tuple(people[walker - 1]))], {}, {}
-    for group, people in others:
-        candidates = [View(group.view, tuple(person)) for person in people]
-        agreements = [compare_views(views[0], view) for view in candidates]
-        best = int(np.argmin([np.nan_to_num(one.misfit, nan=MAX_VIEW_MISFIT) for one in agreements]))
-        offset, misfit, rivals[group.view.name] = agreements[best]
-        if misfit > MAX_VIEW_MISFIT:
-            raise InputError(
-                f"{capture.path}: cameras '{views[0].camera.name}' and '{group.view.name}' do not show the same "
-                f"outline. Check that the rig belongs to these videos and that they start within 2 s.{advice}"
-            )
-        if np.isnan(misfit):
-            notes.append(f"camera '{group.view.name}' saw too little of the same walk, and is left out")
-            continue
-        views.append(candidates[best].delayed(offset))
-        offsets[group.view.name] = offset
-
-    has_depth = any(len(sighting.points.depths) for view in views for sighting in view.sightings)
-    if not has_depth and len(views) < 2:
-        raise InputError(f"{capture.path}: only camera '{views[0].camera.name}' saw the walker; 3D needs two.{advice}")
-    kind: SensorKind = "depth" if capture.is_depth else "stereo" if has_depth else "silhouettes"
-    first = capture.rig.cameras[0] if seen[0][1] else capture.rig[views[0].camera.name]  # whose clock the views are on
-    times = capture.streams[first.name].times
-    floor = floors[0] if floors else None
-    return Observations(tuple(views), times, first, kind, floor, offsets, tuple(notes), rivals)
+    notes = tuple(f"camera '{each.group.view.name}' saw nobody" for each in watched if not each.people)
+    return Crowd(capture, tuple(each for each in watched if each.people), notes)
 
 
-def _sightings(capture: Capture, group: Group, depth_scale: float, floors: list[Floor]) -> Iterator[list[Sighting]]:
-    """Everyone in each of a group's shots. Each floor that is found on the way is added to `floors`."""
-    empty_room = read_background(capture, group)
-    for number, shots in enumerate(read_stretches(capture, group)):
-        sensor: Sensor
-        if capture.is_depth:
-            sensor = DepthCamera(group, shots, empty_room, depth_scale)
-        elif len(group.cameras) == 1:
-            sensor = LoneCamera(group, shots, empty_room)
-        else:
-            if number == 0:
-                check_rig(capture.path, group, shots[len(shots) // 2])
-            check_lag(shots, group, [capture.streams[camera.name] for camera in group.cameras])
-            sensor = StereoCameras(group, shots, empty_room)
-        if sensor.layout is not None and sensor.layout.plane is not None:
-            floors.append(plane_as_floor(sensor.layout.plane, group.view))
-        while shots:
-            shot = shots.pop(0)  # so that its images are freed before the next stretch is read
-            if (evidence := sensor.examine(shot)) is None:
-                continue
-            if sensor.layout is None:
-                yield list(sight_by_outline(shot.time, evidence, int(np.prod(group.view.size))))
-            else:
-                yield list(sight_by_depth(shot.time, evidence, sensor.layout, group.view.matrix[0, 0]))
+def _watch(capture: Capture, detector: Detector, group: Group) -> Watched:
+    watcher = Watcher(capture, group, detector)
+    people = [View(group.view, tuple(person)) for person in follow(watcher.sightings())]
+    return Watched(group, people, watcher.detector, watcher.floor)
+
+
+def _same_person(first: View, candidates: Sequence[View]) -> tuple[View, Agreement]:
+    """The candidate that best suits the first view, on its clock, with any others that show the rest of that walk."""
+    agreements = [compare_views(first, view) for view in candidates]
+    best, *rest = np.argsort([agreement.cost for agreement in agreements]).tolist()
+    agreement = agreements[best]
+    pieces = [candidates[best].delayed(agreement.offset_s)]
+    for piece in (candidates[index].delayed(agreement.offset_s) for index in rest):
+        if not any(np.isin(piece.times, other.times).any() for other in pieces):
+            pieces += [piece] * (compare_views(first, piece, SAME_CLOCK_S).cost < 1.3 * agreement.cost)
+    sightings = sorted((sighting for piece in pieces for sighting in piece.sightings), key=lambda one: one.time)
+    return replace(pieces[0], sightings=tuple(sightings)), agreement

@@ -1,78 +1,79 @@
-"""From one frame's evidence to a sighting of each person in it."""
+"""The foreground of a view with depth, split into people."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import cv2
 import numpy as np
 
-from gaitscope.stereo.groups import double
-from gaitscope.stereo.observations import NO_POINTS, UNKNOWN, WALKER, Points, Sighting
+from gaitscope.perception.background import Foreground
+from gaitscope.perception.detectors.background import BLEND_REACH_M, MAX_PEOPLE
+from gaitscope.perception.sightings import Detection, Points, label
 from gaitscope.stereo.room import BODY_REACH_M, CLEAR_OF_FLOOR_M, Layout, heights
-from gaitscope.stereo.sensors import Evidence, half_window
-from gaitscope.stereo.sightings import make_sighting
+from gaitscope.video.images import dilated, double, half_window, opened
 
-MIN_AREA_M2, BODY_AREA_M2 = 0.06, 0.5  # the least that is taken for a person; what a whole adult shows
-MIN_AREA_SHARE = 0.003  # of the image, where there is no depth to give a scale
+MIN_AREA_M2 = 0.06  # the least that is taken for a person
 STRIDE_REACH_M = 1.0  # sideways from the middle of a runner to a toe
-BLEND_REACH_M = 0.045  # how much of a limb may be missing beside a part that barely shows
-SHADOWED_SHARE = 0.12  # of a person's height in the image: the floor between their feet
-MAX_PEOPLE = 5
-_CLOSE, _WIDE = np.ones((3, 3), np.uint8), np.ones((7, 7), np.uint8)
+POINTS_A_FRAME = 220  # cells are sized so that a walker holds about this many
+
+# Points from the walker's mask, the pixels that must not be used, and a rough inverse depth at full size.
+Measure = Callable[[np.ndarray, np.ndarray, np.ndarray], Points]
 
 
-def sight_by_outline(time: float, evidence: Evidence, image_pixels: int) -> Iterator[Sighting]:
-    """Without depth, each large patch of change is a person, and what may be their shadow stays unknown."""
-    least = MIN_AREA_SHARE * image_pixels
-    joined = cv2.dilate(evidence.sure.view(np.uint8), _WIDE, iterations=2) | evidence.changed
-    count, parts = cv2.connectedComponents(joined)
-    areas = np.bincount(parts[evidence.sure], minlength=count)
-    for part in [part for part in np.argsort(-areas)[:MAX_PEOPLE] if areas[part] >= least]:
-        sure = evidence.sure & (parts == part)
-        walker = sure | (evidence.changed & _above_the_feet(sure))
-        blending_in = _beside(walker & evidence.faint, BLEND_REACH_M * np.sqrt(walker.sum() / BODY_AREA_M2))
-        labels = _labels(walker, evidence.changed | evidence.blind | blending_in)
-        yield make_sighting(time, labels, evidence, NO_POINTS, 0)
+def split_by_depth(
+    foreground: Foreground, inverse_depth: np.ndarray, measure: Measure, layout: Layout, focal: float
+) -> Iterator[Detection]:
+    """People are clusters of changed pixels that stand clear of the floor and in front of the room.
 
-
-def sight_by_depth(time: float, evidence: Evidence, layout: Layout, focal: float) -> Iterator[Sighting]:
-    """People are clusters of changed pixels that stand clear of the floor and in front of the room."""
-    assert evidence.nearness is not None and evidence.measure is not None
-    nearness, noise, half = evidence.nearness, layout.noise, half_window(evidence.window)
-    room, floor = layout.nearness[half], layout.floor_nearness[half]
-    height = heights(nearness, floor, layout.plane)
-    standing = (height > CLEAR_OF_FLOOR_M) & (nearness > room + noise)
-    clusters = _clusters(nearness, standing & evidence.changed[::2, ::2], noise, focal / 2)
-    misfits = [_misfit(nearness, np.arange(nearness.shape[1]), cluster, noise, focal / 2) for cluster in clusters]
+    `inverse_depth` covers the foreground's window at half size.
+    """
+    noise, half = layout.noise, half_window(foreground.window)
+    room, floor = layout.inverse_depth[half], layout.floor[half]
+    height = heights(inverse_depth, floor, layout.plane)
+    standing = (height > CLEAR_OF_FLOOR_M) & (inverse_depth > room + noise)
+    clusters = _clusters(inverse_depth, standing & foreground.changed[::2, ::2], noise, focal / 2)
+    misfits = [
+        _misfit(inverse_depth, np.arange(inverse_depth.shape[1]), cluster, noise, focal / 2) for cluster in clusters
+    ]
     least_misfit = np.min(misfits, axis=0, initial=np.inf)
-    mirrored = _open((nearness > 0) & (heights(nearness + noise, floor, layout.plane) < -CLEAR_OF_FLOOR_M), _CLOSE)
+    mirrored = opened(
+        (inverse_depth > 0) & (heights(inverse_depth + noise, floor, layout.plane) < -CLEAR_OF_FLOOR_M), 1
+    )
     for index, (_, middle) in enumerate(clusters):
         reach = BODY_REACH_M * middle**2 + noise
         own = (misfits[index] < 1.3) & (misfits[index] == least_misfit)
-        others = _open(standing & ~own & (least_misfit < 1), _CLOSE)
+        others = opened(standing & ~own & (least_misfit < 1), 1)
         # The matcher loses hands and feet, so a sure change close to the person is theirs whatever its depth.
-        close = (cv2.dilate((own & standing).view(np.uint8), _WIDE, iterations=3) > 0) & ~others
+        close = dilated(own & standing, 9) & ~others
         close &= ~mirrored & (floor < middle + 2 * reach)
-        walker = (evidence.sure & double(close)) | (evidence.changed & double(own & standing))
+        walker = (foreground.sure & double(close)) | (foreground.changed & double(own & standing))
         walker = _without_crumbs(walker, 0.003 * (focal * middle) ** 2)
         if np.count_nonzero(walker) < MIN_AREA_M2 * (focal * middle) ** 2:
             continue
 
-        in_the_way = (room > middle + noise) & (heights(room - noise, floor, layout.plane) > CLEAR_OF_FLOOR_M)
-        hidden = double(cv2.dilate(_open(in_the_way, _WIDE).view(np.uint8), _CLOSE) > 0) & ~walker
-        blending_in = _beside(walker & evidence.faint, BLEND_REACH_M * focal * middle) & double(own)
-        foreign = hidden | evidence.blind | (double(others) & evidence.changed)
-        rough = double(np.where(own, nearness, np.float32(middle)))
-        points = evidence.measure(walker, foreign, rough)
-        plausible = np.abs(1 / points.depths - middle) < 1.5 * reach
-        points = Points(*(column[plausible] for column in points))
-        yield make_sighting(
-            time, _labels(walker, evidence.changed | foreign | blending_in), evidence, points, focal * middle
+        hidden = layout.in_the_way(half, middle) & ~walker
+        blending_in = dilated(walker & foreground.faint, BLEND_REACH_M * focal * middle) & double(own)
+        foreign = hidden | foreground.blind | (double(others) & foreground.changed)
+        rough = double(np.where(own, inverse_depth, np.float32(middle)))
+        points = measure(walker, foreign, rough)
+        labels = label(walker, foreground.changed | foreign | blending_in)
+        yield Detection(
+            foreground.window, labels, foreground.colours, None, near(points, middle, noise), focal * middle
         )
 
 
-def _clusters(nearness: np.ndarray, seeds: np.ndarray, noise: float, focal: float) -> list[tuple[float, float]]:
-    """(column, nearness) of each person, the largest first."""
-    columns, values = 2 * np.nonzero(seeds[::2, ::2])[1], nearness[::2, ::2][seeds[::2, ::2]]
+def near(points: Points, middle: float, noise: float) -> Points:
+    """Those within reach of a body at this inverse depth."""
+    plausible = np.abs(1 / points.depths - middle) < 1.5 * (BODY_REACH_M * middle**2 + noise)
+    return Points(*(column[plausible] for column in points))
+
+
+def cell_size(walker: np.ndarray) -> int:
+    return max(round(np.sqrt(np.count_nonzero(walker) / POINTS_A_FRAME)), 4)
+
+
+def _clusters(inverse_depth: np.ndarray, seeds: np.ndarray, noise: float, focal: float) -> list[tuple[float, float]]:
+    """(column, inverse depth) of each person, the largest first."""
+    columns, values = 2 * np.nonzero(seeds[::2, ::2])[1], inverse_depth[::2, ::2][seeds[::2, ::2]]
     found: list[tuple[float, float]] = []
     while len(values) > 5 and len(found) < MAX_PEOPLE:
         cells = np.zeros((int(values.max() / noise) + 2, seeds.shape[1] // 4 + 1), np.float32)
@@ -94,31 +95,12 @@ def _clusters(nearness: np.ndarray, seeds: np.ndarray, noise: float, focal: floa
 
 
 def _misfit(
-    nearness: np.ndarray, columns: np.ndarray, cluster: tuple[float, float], noise: float, focal: float
+    inverse_depth: np.ndarray, columns: np.ndarray, cluster: tuple[float, float], noise: float, focal: float
 ) -> np.ndarray:
     """Distance from a person's middle, as a share of a body's reach."""
     column, middle = cluster
-    in_depth = np.abs(nearness - middle) / (BODY_REACH_M * middle**2 + noise)
+    in_depth = np.abs(inverse_depth - middle) / (BODY_REACH_M * middle**2 + noise)
     return np.maximum(in_depth, np.abs(columns - column) / (STRIDE_REACH_M * focal * middle))
-
-
-def _above_the_feet(sure: np.ndarray) -> np.ndarray:
-    """The hull of a person's sure parts, less its foot. Change in there is a limb of the room's hue, not a shadow."""
-    corners, hull = cv2.findNonZero(_open(sure, _CLOSE).view(np.uint8)), np.zeros(sure.shape, np.uint8)
-    if corners is not None:
-        cv2.fillConvexPoly(hull, cv2.convexHull(corners), 1)
-        _, top, _, height = cv2.boundingRect(corners)
-        hull[top + int((1 - SHADOWED_SHARE) * height) :] = 0
-    return hull > 0
-
-
-def _beside(mask: np.ndarray, reach_px: float) -> np.ndarray:
-    """What lies within reach of a mask."""
-    return cv2.dilate(mask.view(np.uint8), np.ones((2 * int(reach_px) + 1,) * 2, np.uint8)) > 0
-
-
-def _labels(walker: np.ndarray, unknown: np.ndarray) -> np.ndarray:
-    return np.maximum(walker * np.uint8(WALKER), unknown * np.uint8(UNKNOWN))
 
 
 def _without_crumbs(mask: np.ndarray, least: float) -> np.ndarray:
@@ -128,7 +110,3 @@ def _without_crumbs(mask: np.ndarray, least: float) -> np.ndarray:
         if abs(area := cv2.contourArea(contour, oriented=True)) < least:
             cv2.drawContours(cleaned, [contour], 0, int(area > 0), cv2.FILLED)
     return cleaned > 0
-
-
-def _open(mask: np.ndarray, kernel: np.ndarray) -> np.ndarray:
-    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, kernel) > 0

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from gaitscope.errors import InputError
-from gaitscope.stereo.groups import Group, grey, halve
-from gaitscope.stereo.shots import Shot
+from gaitscope.stereo.frame_sets import FrameSet
+from gaitscope.stereo.groups import Group
+from gaitscope.video.images import grey, halve
 
 MAX_STRAY_PX = 0.75  # the median; a sound calibration leaves about 0.2, and matching degrades past 1
 MAX_DISAGREEMENT = 0.2  # between the disparities along two baselines, as a share
@@ -15,10 +16,10 @@ MIN_MATCHES = 20
 ALIGNED_PX = 0.2  # raw images whose rows agree this well have been rectified
 
 
-def check_rig(path: Path, group: Group, shot: Shot) -> None:
-    raw = [grey(image) for image in shot.images]
+def check_rig(path: Path, group: Group, frame_set: FrameSet) -> None:
+    raw = [grey(image) for image in frame_set.images]
     warped = [group.warp(image, index) for index, image in enumerate(raw)]
-    corners = _corners(warped[0], group.inside)
+    corners = _corners(warped[0], group.undistortion.inside)
     if len(corners) < MIN_MATCHES:
         return
     disparities = []

@@ -1,104 +1,152 @@
 """Gauss-Newton normal equations over knots in time: a band, plus a few shared columns. Solved in linear time."""
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
-from gaitscope.body_model.kinematics import Array
-from gaitscope.tracker.arrays import added, inverse_cholesky, sweep
-
-_ALL = slice(None)
+BAND = 3  # a knot's variables meet their own, the next knot's and the one after's
+_NONE = np.zeros(0, int)
+_STENCILS = ((1,), (-1, 1), (1, -2, 1))
 
 
 class Equations:
-    """H · step = -g for `size` unknowns a knot and `shared` ones. Every array is a part of H or g, to be added to.
+    """H · step = -g, for `size` variables a knot and `shared` ones. Terms add to its arrays."""
 
-    Knots that are not `live` only pad the end: nothing is added to them.
-    """
-
-    def __init__(self, live: Array, size: int, shared: int) -> None:
-        self.live, self.xp = live, live.__array_namespace__()
-        zeros, knots = self.xp.zeros, len(live)
-        self.own = zeros((knots, size, size))
-        self.next = zeros((knots, size, size))  # rows of a knot, columns of the one after
-        self.like = zeros((3, knots, size))  # between like unknowns 0, 1 and 2 knots apart, besides the above
+    def __init__(self, knots: int, size: int, shared: int, band: int = BAND) -> None:
+        self.band = np.zeros((band, knots, size, size))  # rows of a knot, columns of the one that many later
         # The last column of these two is g.
-        self.border = zeros((knots, size, shared + 1))
-        self.corner = zeros((shared, shared + 1))
+        self.border = np.zeros((knots, size, shared + 1))
+        self.corner = np.zeros((shared, shared + 1))
 
     def add_residuals(
-        self, values: Array, by_own: Array, by_next: Array | None, by_shared: Array, shared: np.ndarray
-    ) -> None:
-        """(n, m) weighted residuals. Row n depends on knot n, perhaps knot n + 1, and these `shared` unknowns."""
-        count, live = len(values), self.live[-len(values) :, None, None]
-        rest = live * self.xp.concat([by_shared, values[..., None]], axis=-1)
+        self,
+        values: np.ndarray,
+        by_own: np.ndarray,
+        by_next: np.ndarray | None = None,
+        by_shared: np.ndarray | None = None,
+        shared: np.ndarray = _NONE,
+    ) -> float:
+        """Add Σ r² of (n, m) residuals, and return it. Row n depends on knot n, perhaps n + 1, and these `shared`."""
+        count = len(values)
+        rest = values[..., None] if by_shared is None else np.concatenate([by_shared, values[..., None]], axis=-1)
         columns = np.append(shared, len(self.corner))
         for start, by_knot in enumerate([by_own] if by_next is None else [by_own, by_next]):
-            rows = slice(start, start + count)
-            self.own = added(self.own, rows, by_knot.mT @ (live * by_knot))
-            self.border = added(self.border, (rows, _ALL, columns), by_knot.mT @ rest)
+            self.band[0, start : start + count] += by_knot.mT @ by_knot
+            self.border[start : start + count, :, columns] += by_knot.mT @ rest
         if by_next is not None:
-            self.next = added(self.next, slice(count), by_own.mT @ (live * by_next))
+            self.band[1, :count] += by_own.mT @ by_next
         flat = rest.reshape(values.size, -1)
-        self.corner = added(self.corner, np.ix_(shared, columns), flat.T[:-1] @ flat)
+        self.corner[np.ix_(shared, columns)] += flat.T[:-1] @ flat
+        return float((values**2).sum())
 
-    def add_differences(self, order: int, unknowns: slice | np.ndarray, values: Array, weights: Array) -> None:
-        """Penalise weights · (the order-th difference in time of the unknowns' (knots, k) values)²."""
-        stencil = ((1,), (-1, 1), (1, -2, 1))[order]
-        differences, weights = self.xp.diff(values, n=order, axis=0), weights * self.live[order:, None]
+    def add_differences(
+        self, order: int, variables: np.ndarray, values: np.ndarray, weights: np.ndarray | float
+    ) -> float:
+        """Add Σ weights · (the order-th difference in time of the variables' (knots, k) values)², and return it."""
+        stencil, differences = _STENCILS[order], np.diff(values, n=order, axis=0)
         for i, factor in enumerate(stencil):
             rows = slice(i, i + len(differences))
-            self.border = added(self.border, (rows, unknowns, -1), factor * weights * differences)
+            self.border[rows, variables, -1] += factor * weights * differences
             for apart, other in enumerate(stencil[i:]):
-                self.like = added(self.like, (slice(apart, apart + 1), rows, unknowns), factor * other * weights)
+                self.band[apart][rows, variables, variables] += factor * other * weights
+        return float((weights * differences**2).sum())
 
-    def add_gaussian(self, misses: Array, precision: Array) -> None:
-        """A prior on the shared unknowns, which are `misses` away from its mean."""
-        self.corner = self.corner + self.xp.concat([precision, precision @ misses[:, None]], axis=1)
+    def add_gaussian(self, misses: np.ndarray, precision: np.ndarray) -> float:
+        """Add a prior on the shared variables, which are `misses` away from its mean, and return its cost."""
+        self.corner += np.c_[precision, precision @ misses]
+        return float(misses @ precision @ misses)
 
-    def chained(self, by_local: Array, by_extra: Array) -> "Equations":
-        """These equations in new unknowns, given the old knot unknowns' derivatives by new knot and shared ones."""
-        xp, old, extra = self.xp, len(self.corner), by_extra.shape[-1]
-        spread = added(self.own @ by_extra, slice(-1), self.next[:-1] @ by_extra[1:])
-        spread = added(spread, slice(1, None), self.next[:-1].mT @ by_extra[:-1])
-        border = xp.concat([self.border[..., :-1], spread, self.border[..., -1:]], axis=-1)
-        below = by_extra.reshape(-1, extra).T @ border.reshape(-1, old + extra + 1)
-        new = Equations(self.live, by_local.shape[-1], old + extra)
-        new.own, new.border = by_local.mT @ self.own @ by_local, by_local.mT @ border
-        new.next = by_local.mT @ self.next @ xp.roll(by_local, -1, axis=0)
-        new.corner = xp.concat([xp.concat([self.corner[:, :-1], below[:, :old].T, self.corner[:, -1:]], axis=1), below])
-        return new
+    def add_chained(self, other: "Equations", by_local: np.ndarray, by_shared: np.ndarray, shared: slice) -> None:
+        """Add equations in other variables of the knots, given their Jacobians by ours and by a block of `shared`.
 
-    def solve(self, free: np.ndarray, damping: np.ndarray) -> tuple[Array, Array]:
-        """The step of each knot's unknowns and of the shared ones. Only the `free` knot unknowns move.
-
-        This is Cholesky's factorisation, block by block: each knot is eliminated from the two after it.
+        `other` is used up.
         """
-        xp, (knots, width, _), size, count = self.xp, self.own.shape, len(free), self.live.sum()
-        pick, eye = _ALL if size == width else free, np.eye(size)
-        own, after, later = (self.like[apart][:, pick, None] * eye for apart in range(3))
-        own = own + self.own[:, pick][..., pick] + damping[pick] * eye
-        # A knot's rows of [H, g] beyond its own columns: the next knot's, the one after's, the shared ones, and g.
-        rows = xp.concat([after + self.next[:, pick][..., pick], later, self.border[:, pick]], axis=-1)
+        spread = np.zeros_like(by_shared)
+        for apart, blocks in enumerate(other.band):
+            early, late = slice(len(blocks) - apart), slice(apart, None)
+            if blocks.any():
+                self.band[apart, early] += by_local[early].mT @ blocks[early] @ by_local[late]
+                spread[early] += blocks[early] @ by_shared[late]
+                spread[late] += blocks[early].mT @ by_shared[early] if apart else 0
+        flat = by_shared.reshape(-1, by_shared.shape[-1])
+        self.corner[:, shared] += other.border.reshape(len(flat), -1)[:, :-1].T @ flat
+        other.border[..., shared] += spread
+        self.corner[shared] += flat.T @ other.border.reshape(len(flat), -1)
+        self.corner += other.corner
+        self.border += by_local.mT @ other.border
 
-        def eliminate(knot: Array, owed: tuple[Array, ...]) -> tuple[Array, tuple[Array, ...]]:
-            """`owed` is what the last knot takes from this one's rows and the next's, and the one before from these."""
-            last, before = owed
-            inverse = inverse_cholesky(own[knot] - last[:size, :size] - before[:, size : 2 * size])
-            beyond = [last[:size, size : 2 * size], 0 * eye, last[:size, 2 * size :] + before[:, 2 * size :]]
-            reduced = inverse @ (rows[knot] - xp.concat(beyond, axis=1))
-            return xp.concat([inverse, reduced], axis=1), (reduced[:, : 2 * size].T @ reduced, last[size:])
+    def factorise(self, local: np.ndarray, shared: np.ndarray, damping: np.ndarray) -> "Factor":
+        """Cholesky's factor for the variables at these indices, block by block. It raises `LinAlgError` if none exists.
 
-        nothing = xp.zeros((2 * size, rows.shape[-1]))
-        factors = xp.zeros((knots, size, size + rows.shape[-1]))
-        factors = sweep(eliminate, (nothing, nothing[size:]), factors, count, back=False)
-        flat = factors[..., 3 * size :].reshape(knots * size, -1)
-        corner = self.corner - (flat.T @ flat)[:-1]
-        inverse = inverse_cholesky(corner[:, :-1])
-        shared = -(inverse @ corner[:, -1]) @ inverse
-        pulls = -(flat[:, -1] + flat[:, :-1] @ shared).reshape(knots, size)
+        `damping` is added to the diagonal of each knot's block.
+        """
+        (knots, width, _), size, columns = self.border.shape, len(local), np.append(shared, -1)
+        band = self.band if size == width else self.band[:, :, local][..., local]
+        # Each knot's rows of [H, g], from its own columns on. They become those of [Lᵀ, L⁻¹g].
+        rows = np.concatenate([*band, self.border[:, local if size < width else slice(None)][..., columns]], axis=-1)
+        rows[:, range(size), range(size)] += damping[local]
+        for knot, own in enumerate(rows):
+            own[:, :size] = _inverse_cholesky(own[:, :size])
+            own[:, size:] = own[:, :size] @ own[:, size:]
+            for apart, later in enumerate(rows[knot + 1 : knot + BAND], start=1):
+                update = own[:, apart * size : (apart + 1) * size].T @ own[:, apart * size :]
+                later[:, : (BAND - apart) * size] -= update[:, : (BAND - apart) * size]
+                later[:, BAND * size :] -= update[:, (BAND - apart) * size :]
+        flat = np.ascontiguousarray(rows[..., BAND * size :]).reshape(knots * size, -1)
+        corner = self.corner[np.ix_(shared, columns)] - (flat.T @ flat)[:-1]
+        inverse = _inverse_cholesky(corner[:, :-1])
+        return Factor(rows, inverse, inverse @ corner[:, -1], local, shared, width, len(self.corner))
 
-        def substitute(knot: Array, next_two: Array) -> tuple[Array, Array]:
-            moved = (pulls[knot] - factors[knot, :, size : 3 * size] @ next_two) @ factors[knot, :, :size]
-            return moved, xp.concat([moved, next_two[:size]])
 
-        moved = sweep(substitute, xp.zeros(2 * size), xp.zeros((knots, size)), count, back=True)
-        return moved @ np.eye(width)[free], shared
+class Factor(NamedTuple):
+    """H = L Lᵀ. It gives the step, and also the posterior, whose covariance is H⁻¹."""
+
+    rows: np.ndarray  # as in `Equations.factorise`, with each diagonal block of L inverted
+    corner_inverse: np.ndarray
+    corner_gradient: np.ndarray
+    local: np.ndarray
+    shared: np.ndarray
+    local_width: int
+    shared_width: int
+
+    def step(self) -> tuple[np.ndarray, np.ndarray]:
+        """-H⁻¹g: for each knot's variables, and for the shared ones."""
+        local, shared = self._back_substitute(-self.rows[..., -1:], -self.corner_gradient[:, None])
+        return local[0], shared[0]
+
+    @property
+    def expected_fall(self) -> float:
+        """Of the cost, if it were quadratic and the step were taken."""
+        return float((self.rows[..., -1] ** 2).sum() + (self.corner_gradient**2).sum())
+
+    def samples(self, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Deviations from the estimate, along a leading axis."""
+        noise = (random.standard_normal((*shape, count)) for shape in (self.rows.shape[:2], self.shared.shape))
+        return self._back_substitute(*noise)
+
+    def shared_covariance(self) -> np.ndarray:
+        covariance = np.zeros((self.shared_width,) * 2)
+        covariance[np.ix_(self.shared, self.shared)] = self.corner_inverse.T @ self.corner_inverse
+        return covariance
+
+    def _back_substitute(self, at_knots: np.ndarray, at_corner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        (knots, size, _), count = self.rows.shape, at_corner.shape[1]
+        corner = self.corner_inverse.T @ at_corner
+        pulls, solved = at_knots - self.rows[..., BAND * size : -1] @ corner, np.zeros((knots + BAND, size, count))
+        for knot in reversed(range(knots)):
+            later = self.rows[knot, :, size : BAND * size] @ solved[knot + 1 : knot + BAND].reshape(-1, count)
+            solved[knot] = self.rows[knot, :, :size].T @ (pulls[knot] - later)
+        local, shared = np.zeros((count, knots, self.local_width)), np.zeros((count, self.shared_width))
+        local[..., self.local], shared[:, self.shared] = solved[:knots].transpose(2, 0, 1), corner.T
+        return local, shared
+
+
+def _inverse_cholesky(matrix: np.ndarray) -> np.ndarray:
+    """L⁻¹, where L Lᵀ is the matrix."""
+    if not len(matrix):
+        return matrix
+    factor, failed = dpotrf(matrix, lower=True)
+    if failed or not np.isfinite(factor[-1, -1]):
+        raise np.linalg.LinAlgError("the normal equations have no solution")
+    return dtrtri(factor, lower=True, overwrite_c=True)[0]

@@ -1,29 +1,39 @@
-"""How well a fit explains the images, which of its segments were seen, and whether it may be called a walk."""
+"""How well a fit explains the images, which of its segments were seen, and whether it may be called a walk.
+
+The pose that is returned is judged by all that the cameras saw, against the same limits, whichever terms fitted it.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gaitscope.body_model.anatomy import PART_SEGMENTS
+from gaitscope.body_model.anatomy import PART_SEGMENTS, SIZE_TO_STATURE
 from gaitscope.body_model.skeleton import SEGMENTS
-from gaitscope.stereo.observations import nearest
-from gaitscope.tracker.fitting import Fit
-from gaitscope.tracker.result import Quality
-from gaitscope.tracker.state import DEPARTURE, State
+from gaitscope.perception.keypoints import both
+from gaitscope.tracker.intersection import ray_slots
+from gaitscope.tracker.keypoint_offsets import ATTACHED_KEYPOINTS
+from gaitscope.tracker.linearisation import Linearisation
+from gaitscope.tracker.options import STATURES_M
 
 ON_BODY_M = 0.05  # an outline this close to the skin is explained by it
-LEAST_TRUE = 0.2  # of an outline must border on background for its error to be told
+MIN_TRUE = 0.2  # of an outline must border on background for its error to be told
 FULL_SUPPORT = 6.0  # residuals on a segment that give it a confidence of one half
-# Sound fits, with skirts and bags too, stay within half of each limit; one to a broken mask goes well past them.
-MOST_UNEXPLAINED, MOST_UNSUPPORTED, MOST_OUTLINE_ERROR_M = 0.08, 0.06, 0.011
-SILHOUETTES_ONLY = 0.65  # the limits shrink to this share where no depth backs the masks up
-WORST_QUARTER = 1.5  # the limits are this much wider for the worst quarter of the sightings
-STATURES_M = (0.9, 2.25)
-MOST_DEPARTURE_RAD = np.radians(15)  # over all angles, for a fifth of the time; a sprint start has 10°, a jump 20°
-LEAST_LEGS_SEEN = 0.25  # of the knots
-_LIMITS = np.array([MOST_UNEXPLAINED, MOST_UNSUPPORTED, MOST_OUTLINE_ERROR_M])
+KEYPOINT_SUPPORT = 3.0  # what one keypoint is worth in those
+# With keypoints: how far knees and ankles may lie from them, in a typical frame and in all but the worst 15%.
+MAX_LEG_ERRORS_M = (0.06, 0.12)
+MAX_UNEXPLAINED_IN_CLOTHES = 0.25  # a coat or a bag leaves up to a sixth of the outline
+# Without them only a close fit shows that the limbs are the right ones: the most unexplained, unsupported and metres.
+_SILHOUETTE_LIMITS = np.array([0.12, 0.06, 0.011])
+SILHOUETTES_ONLY = 0.65  # those shrink to this share where no depth backs the masks up
+WORST_QUARTER = 1.5  # and are this much wider for the worst quarter of the sightings
+MAX_DEPARTURE_RAD = np.radians(15)  # over all angles, for a fifth of the time; a sprint start has 10°, a jump 20°
+USUAL_STATURES_M = (1.4, 2.05)  # few adults lie outside
+COARSEST_PIXEL_M = 0.025
+MIN_LEGS_SEEN = 0.25  # of the knots
 _LEGS = [index for index, name in enumerate(SEGMENTS) if name.endswith(("thigh", "shank"))]
+_LEG_KEYPOINTS, _JOINT_KEYPOINTS = both("knee", "ankle"), both("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+_TO_SEGMENTS = np.eye(len(SEGMENTS))
 
 
 class Scores(NamedTuple):
@@ -33,66 +43,89 @@ class Scores(NamedTuple):
     unsupported: np.ndarray  # the share of the body's outline that lies on background
     outline_errors: np.ndarray  # the median, in metres
     depth_errors: np.ndarray
+    keypoint_errors: np.ndarray  # the mean over the large joints
+    leg_errors: np.ndarray  # the same over knees and ankles
 
 
-def score(fit: Fit) -> Scores:
-    seen, found = fit.problem.seen, fit.residuals
-    true = seen.outline_is_true > 0
-    misses = np.asarray(found.outline_misses)
-    misses = np.where(true, np.abs(misses), misses)
-    return Scores(
-        (misses > ON_BODY_M).mean(1),
-        (found.intrusions > ON_BODY_M / 2).mean(1),
-        np.ma.median(np.ma.array(misses, mask=~true | (true.mean(1, keepdims=True) < LEAST_TRUE)), axis=1).filled(
-            np.nan
-        ),
-        np.where(seen.point_weights[:, 0] > 0, np.median(np.abs(found.depth_errors), axis=1), np.nan),
+def score(fit: Linearisation) -> Scores:
+    surface, (errors, confidence) = fit.residuals["surface"], fit.residuals["keypoints"]
+    misses = surface["outline"].values
+    true = np.array(
+        [one.outline_is_true[ray_slots(len(one.outline), misses.shape[1])[0]] for one in fit.problem.sightings]
     )
+    misses = np.where(true, np.abs(misses), misses)
+    told = np.ma.array(misses, mask=~true | (true.mean(1, keepdims=True) < MIN_TRUE))
+    depths = np.full(len(misses), np.nan)
+    if "points" in surface:
+        has_points = np.isfinite([one.depth for one in fit.problem.sightings])
+        depths[has_points] = np.median(np.abs(surface["points"].values[has_points]), axis=1)
+    joints, legs = (
+        np.ma.array(errors[:, some], mask=confidence[:, some] < 0.5).mean(1).filled(np.nan)
+        for some in (_JOINT_KEYPOINTS, _LEG_KEYPOINTS)
+    )
+    unexplained, unsupported = (misses > ON_BODY_M).mean(1), (surface["containment"].values > ON_BODY_M / 2).mean(1)
+    return Scores(unexplained, unsupported, np.ma.median(told, axis=1).filled(np.nan), depths, joints, legs)
 
 
-def misfit(scores: Scores) -> float:
-    """One number by which to compare fits: each error as a share of its limit, summed."""
-    return float((np.nan_to_num(scores[:3]).mean(1) / _LIMITS).sum())
-
-
-def segment_confidence(fit: Fit) -> np.ndarray:
+def segment_confidence(fit: Linearisation) -> np.ndarray:
     """(knots, segments): 0 where no sighting is near, and toward 1 as more residuals rest on the segment."""
-    support = np.zeros((len(fit.state.times), len(SEGMENTS)))
-    knots = nearest(fit.state.times, fit.problem.moments.times)
-    np.add.at(support, knots, fit.residuals.support @ np.eye(len(SEGMENTS))[PART_SEGMENTS])
+    state, surface = fit.state, fit.residuals["surface"]
+    seen = KEYPOINT_SUPPORT * (fit.residuals["keypoints"][1] > 0.5) @ _TO_SEGMENTS[ATTACHED_KEYPOINTS.segments]
+    # Containment only says where the body is not, and so supports nothing.
+    for misses in (surface[name] for name in surface.keys() - {"containment"}):
+        np.add.at(seen, (np.arange(len(seen))[:, None], PART_SEGMENTS[misses.ellipsoids]), misses.counted)
+    support = np.zeros((len(state.local), len(SEGMENTS)))
+    np.add.at(support, np.rint(fit.problem.times / state.period).astype(int).clip(0, len(support) - 1), seen)
     return support / (support + FULL_SUPPORT)
 
 
-def fault(state: State, scores: Scores, confidence: np.ndarray, leniency: float) -> str | None:
-    """Why a fit is not to be believed, if it is not. `leniency` widens the limits when terms are left out."""
-    limits = leniency * _LIMITS
-    limits *= SILHOUETTES_ONLY if np.isnan(scores.depth_errors).all() else 1
-    errors = np.nan_to_num(scores[:3])
-    means = errors.mean(1)
-    if (means > limits).any() or (np.quantile(errors, 0.75, axis=1) > WORST_QUARTER * limits).any():
-        return (
-            f"the body explains {1 - means[0]:.0%} of the outline, to {1000 * means[2]:.0f} mm, and "
-            f"{1 - means[1]:.0%} of it lies within the silhouette. Check that one whole person walks, and that "
-            "the rig, frame rate and any depth scale are right; if they blend in or stand long, give --masks or "
-            "--background"
-        )
-    if not STATURES_M[0] < (stature := state.sizes[0]) < STATURES_M[1]:
-        return f"the walker comes out {stature:.1f} m tall. Check the rig's units and any depth scale"
-    if (confidence[:, _LEGS] > 0).mean(0).min() < LEAST_LEGS_SEEN:
+def fault(fit: Linearisation, scores: Scores, confidence: np.ndarray) -> str | None:
+    """The likeliest reason why a fit is not to be believed, if it is not."""
+    problem, stature = fit.problem, SIZE_TO_STATURE @ fit.state["body"]
+    if not STATURES_M[0] < stature < STATURES_M[1]:
+        return f"the walker comes out {stature:.1f} m tall. Check the rig's units and any depth scale, or give --height"
+    if (confidence[:, _LEGS] > 0).mean(0).min() < MIN_LEGS_SEEN:
         return "the legs are hardly seen. Place the cameras so that they see the feet"
-    if np.quantile(np.sqrt((state.local[:, DEPARTURE] ** 2).mean(1)), 0.8) > MOST_DEPARTURE_RAD:
-        return "much of this movement is neither walking, running nor standing. Trim the recording to the walk"
+    if problem.has_keypoints:
+        legs, unexplained = (np.nanquantile(one, [0.5, 0.85]) for one in (scores.leg_errors, scores.unexplained))
+        if (legs > MAX_LEG_ERRORS_M).any() or unexplained[0] > MAX_UNEXPLAINED_IN_CLOTHES:
+            return (
+                f"the body's legs lie {1000 * legs[0]:.0f} mm from where they are seen, and it explains "
+                f"{1 - unexplained[0]:.0%} of the outline. {_suspect(fit)}"
+            )
+        return None
+    limits = _SILHOUETTE_LIMITS * (1 if problem.has_points else SILHOUETTES_ONLY)
+    errors = np.nan_to_num(scores[:3])
+    if (errors.mean(1) > limits).any() or (np.quantile(errors, 0.75, axis=1) > WORST_QUARTER * limits).any():
+        unexplained, _, error = errors.mean(1)
+        return f"the body explains {1 - unexplained:.0%} of the outline, to {1000 * error:.0f} mm. {_suspect(fit)}"
+    if np.quantile(np.sqrt((fit.state["departure"] ** 2).mean(1)), 0.8) > MAX_DEPARTURE_RAD:
+        return "silhouettes alone cannot follow movement so far from walking, running and standing. Trim the recording"
     return None
 
 
-def quality(
-    scores: Sequence[Scores], confidence: np.ndarray, offsets: dict[str, float], notes: Sequence[str]
-) -> Quality:
-    every = Scores(*map(np.concatenate, zip(*scores, strict=True)))
-    outline, depth = (
-        round(1000 * float(np.nanmean(errors)), 1) if np.isfinite(errors).any() else None
-        for errors in (every.outline_errors, every.depth_errors)
-    )
-    shares = (1 - every.unexplained, 1 - every.unsupported, confidence.any(axis=1))
-    explained, supported, observed = (round(float(share.mean()), 3) for share in shares)
-    return Quality(outline, depth, explained, supported, observed, offsets, tuple(notes))
+def _suspect(fit: Linearisation) -> str:
+    """The one likeliest cause of a poor fit."""
+    problem, stature = fit.problem, SIZE_TO_STATURE @ fit.state["body"]
+    if problem.settings.without:
+        return f"It cannot follow this walker without {', '.join(sorted(problem.settings.without))}"
+    if not USUAL_STATURES_M[0] < stature < USUAL_STATURES_M[1] and problem.settings.stature_m is None:
+        return f"The walker comes out {stature:.1f} m tall, so the rig's scale is probably wrong; --height corrects it"
+    if not problem.has_keypoints:
+        return "What moves is probably not the walker alone. Use the learned detector, or give --masks or --background"
+    if np.median(problem.metres_a_pixel) > COARSEST_PIXEL_M:
+        return f"The walker is only {stature / np.median(problem.metres_a_pixel):.0f} pixels tall. Film from nearer"
+    if len(problem.views) > 1:
+        return "The cameras probably disagree about where the walker is. Calibrate the rig again"
+    return "The walker is probably hidden in part, or mistaken for something behind them. Film against a plainer wall"
+
+
+def misfit(scores: Scores) -> float:
+    """One number by which to compare fits to silhouettes."""
+    return float((np.nan_to_num(scores[:3]).mean(1) / _SILHOUETTE_LIMITS).sum())
+
+
+def summary(scores: Sequence[Scores]) -> Scores:
+    """Each score's mean over all sightings."""
+    columns = map(np.concatenate, zip(*scores, strict=True))
+    return Scores._make(np.ma.masked_invalid(column).mean(keepdims=True).filled(np.nan)[0] for column in columns)

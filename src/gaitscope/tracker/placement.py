@@ -6,12 +6,16 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import solveh_banded
 
-from gaitscope.stereo.observations import Floor, Sighting, View, nearest, rays
+from gaitscope.perception.sightings import Sighting
+from gaitscope.perception.views import View, nearest, rays
+from gaitscope.stereo.observations import Floor
 
 SKIN_TO_MIDDLE_M = 0.06  # how far the body's middle lies behind the median of its points
-ACROSS_SIGMA_M, DEPTH_SIGMA_M = 0.04, 0.1
-SAME_MOMENT_S = 0.06
-LEAST_CROSSING = 0.01  # rays must cross at about 12° or more to fix a depth
+ACROSS_SIGMA_M, DEPTH_SIGMA_M, APPARENT_SIGMA_M = 0.04, 0.1, 0.35
+SAME_MOMENT_S = 0.08
+MIN_CROSSING = 0.01  # rays must cross at about 12° or more to fix a depth
+LIFTED_STATURE_M = 1.66  # of the body that the detector's own guess in 3D describes, whoever walks
+FEET_OFF_FLOOR_M, UPRIGHT_RAD = 0.2, np.radians(20)  # a measured floor that the walker contradicts by more is not one
 
 Pick = Callable[[Sighting], np.ndarray]
 
@@ -25,21 +29,55 @@ def locate(views: Sequence[View], times: np.ndarray, pick: Pick) -> tuple[np.nda
         used, closest = np.unique(nearest(own_times, times), return_inverse=True)
         sightings = [view.sightings[index] for index in used]
         looks = rays(view.camera, np.array([pick(one) for one in sightings]))[closest]
-        depths = np.array([one.depth for one in sightings])[closest] + SKIN_TO_MIDDLE_M
+        measured, apparent = np.array([(one.depth, one.apparent_depth) for one in sightings])[closest].T
+        depths = np.where(np.isfinite(measured), measured + SKIN_TO_MIDDLE_M, apparent)
+        sigmas = np.where(np.isfinite(measured), DEPTH_SIGMA_M, APPARENT_SIGMA_M)
         whole = np.array([one.outline_is_true.mean() for one in sightings])[closest] ** 4 + 1e-3
         whole *= np.abs(own_times[used][closest] - times) < SAME_MOMENT_S
         along = looks[:, :, None] * looks[:, None] / (looks**2).sum(1)[:, None, None]
-        in_depth = np.isfinite(depths)[:, None, None] * (ACROSS_SIGMA_M / DEPTH_SIGMA_M) ** 2
+        in_depth = (np.isfinite(depths) * (ACROSS_SIGMA_M / sigmas) ** 2)[:, None, None]
         weight = (whole > 0)[:, None, None] * (np.eye(3) - along + in_depth * along)
         information += weight
         pull += (weight @ (view.camera.centre + looks * np.nan_to_num(depths)[:, None])[..., None])[..., 0]
         trust = np.maximum(trust, whole)
-    trust *= np.linalg.eigvalsh(information)[:, 0] > LEAST_CROSSING
+    trust *= np.linalg.eigvalsh(information)[:, 0] > MIN_CROSSING
     return np.linalg.solve(information + 1e-9 * np.eye(3), pull[..., None])[..., 0], trust
 
 
 def middle(sighting: Sighting) -> np.ndarray:
     return sighting.middle
+
+
+def with_apparent_depths(views: Sequence[View], stature_m: float | None) -> list[View]:
+    """Views in which one camera alone can place the walker, by how large their keypoints' pattern is.
+
+    Its true size is learnt where they are placed by other means, or else from their stature.
+    """
+    depths = [view.camera.matrix[0, 0] / _pixels_a_metre(view) for view in views]
+    ratios = []
+    for view, apparent in zip(views, depths, strict=True):
+        places, trust = locate(views, view.times, middle)
+        ratios.append((((places - view.camera.centre) @ view.camera.rotation[2]) / apparent)[trust > 0])
+    known = (every := np.concatenate(ratios))[np.isfinite(every)]
+    size = np.median(known) if len(known) > 2 else (stature_m or np.nan) / LIFTED_STATURE_M
+    return [
+        View(
+            view.camera,
+            tuple(replace(one, apparent_depth=size * depth) for one, depth in zip(view.sightings, own, strict=True)),
+        )
+        for view, own in zip(views, depths, strict=True)
+    ]
+
+
+def _pixels_a_metre(view: View) -> np.ndarray:
+    """The scale that best takes each sighting's lifted keypoints onto its pixels; NaN where it has none."""
+    pixels, confidence, lifted = view.keypoints
+    weights = confidence[..., None] + 1e-9
+    flat, seen = (
+        one - (one * weights).sum(1, keepdims=True) / weights.sum(1, keepdims=True) for one in (lifted[..., :2], pixels)
+    )
+    scales = (weights * flat * seen).sum((1, 2)) / ((weights * flat**2).sum((1, 2)) + 1e-12)
+    return np.where(scales > 0, scales, np.nan)
 
 
 def smooth(values: np.ndarray, weights: np.ndarray, stiffness: float, outlier: float = np.inf) -> np.ndarray:
@@ -56,26 +94,34 @@ def smooth(values: np.ndarray, weights: np.ndarray, stiffness: float, outlier: f
     return fitted
 
 
-def floor_frame(views: Sequence[View], floor: Floor | None, times: np.ndarray) -> np.ndarray | None:
-    """The (4, 4) transform from a floor frame under the walker to the rig's, or None if they cannot be placed."""
+def floor_frame(views: Sequence[View], floor: Floor | None, times: np.ndarray) -> tuple[np.ndarray, bool] | None:
+    """The (4, 4) transform from a floor frame under the walker to the rig's, and whether that is the measured floor.
+
+    It is None if they cannot be placed.
+    """
     middles, trust = locate(views, times, middle)
     if np.count_nonzero(trust) < 3:
         return None
-    up, height = floor or _floor_under(views, times, middles, trust)
+    heads, feet = (locate(views, times, _end(sign))[0][trust > 0] for sign in (-1, 1))
+    under = _floor_under(heads, feet, middles[trust > 0])
+    is_measured = floor is not None and bool(
+        abs(np.median(feet @ floor.up) + floor.origin_height) < FEET_OFF_FLOOR_M
+        and floor.up @ under.up > np.cos(UPRIGHT_RAD)
+    )
+    up, height = floor if floor and is_measured else under
     origin = np.average(middles, axis=0, weights=trust)
     right = views[0].camera.rotation[np.argmin(np.abs(views[0].camera.rotation[:2] @ up))]
     right = right - up * (up @ right)
     transform = np.eye(4)
     transform[:3, :3] = np.c_[right, np.cross(up, right), up] / np.linalg.norm([right, right, up], axis=1)
     transform[:3, 3] = origin - up * (up @ origin + height)
-    return transform
+    return transform, is_measured
 
 
-def _floor_under(views: Sequence[View], times: np.ndarray, middles: np.ndarray, trust: np.ndarray) -> Floor:
+def _floor_under(heads: np.ndarray, feet: np.ndarray, middles: np.ndarray) -> Floor:
     """With no floor in sight: the walker is upright, moves level, and has their lowest point on it."""
-    heads, feet = (locate(views, times, _end(sign))[0][trust > 0] for sign in (-1, 1))
     up = np.median(heads - feet, axis=0)
-    _, spreads, axes = np.linalg.svd(middles[trust > 0] - middles[trust > 0].mean(0), full_matrices=False)
+    _, spreads, axes = np.linalg.svd(middles - middles.mean(0), full_matrices=False)
     if spreads[0] > 0.3 * np.sqrt(len(heads)):
         up -= axes[0] * (axes[0] @ up)
     up /= np.linalg.norm(up)

@@ -1,11 +1,13 @@
 """What the tracker returns: a `Motion`, with the body and the evidence behind it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from gaitscope.body_model import Motion
+from gaitscope.body_model.anatomy import PART_NAMES
+from gaitscope.body_model.skeleton import POINT_OFFSETS, POINTS
 from gaitscope.body_model.surface import Body
 from gaitscope.calibration.camera import Camera
 
@@ -21,9 +23,12 @@ class Quality:
     observed_share: float  # of the frames, the share in which the walker was seen
     camera_offsets_s: dict[str, float]  # what was added to each camera's clock
     notes: tuple[str, ...] = ()
+    keypoint_error_mm: float | None = None  # from the detector's keypoints to the body's, across the line of sight
+    detector: str = "background"  # what found the walker: "learned", "background" or "given"
+    left_out: tuple[str, ...] = ()  # the terms that the fit went without
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class TrackedMotion(Motion):
     body: Body
     quality: Quality
@@ -31,3 +36,12 @@ class TrackedMotion(Motion):
     cloud_frames: np.ndarray  # (n,) each point's frame number, as in `frames`
     camera: Camera  # the first camera, whose numbering `frames` follows
     capture: Path | None = None  # the folder with that camera's stream
+    uncertainty: dict[str, float | None] = field(default_factory=dict)  # one standard deviation, by gait.json's keys
+
+    @property
+    def stature_m(self) -> float:
+        """Of the fitted body, from the soles to the crown."""
+        skull = PART_NAMES.index("skull")
+        sole = -POINT_OFFSETS[POINTS.index("left_heel"), 2] @ self.lengths
+        crown = self.body.centres[skull, 2] + self.body.radii[skull, 2]
+        return float(sole + self.leg_length + self.length("trunk") + crown)

@@ -8,30 +8,36 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaitscope.stereo.observations import Observations, View
-from gaitscope.tracker.fitting import fit_one
+from gaitscope.perception.views import View
+from gaitscope.stereo.observations import Observations
+from gaitscope.tracker.first_guess import pose_problem
 from gaitscope.tracker.judging import misfit, score
-from gaitscope.tracker.problem import Settings, pose_problem
-from gaitscope.tracker.state import CLOCKS
-from gaitscope.tracker.windows import place_and_plan
+from gaitscope.tracker.objective import fit
+from gaitscope.tracker.placement import floor_frame, in_frame
+from gaitscope.tracker.problem import Settings
+from gaitscope.tracker.windows import plan_windows
 
 
 def synchronised(observations: Observations, settings: Settings) -> Observations:
     first, *others = observations.views
-    views, offsets = [first], {}
+    views, offsets = [first], dict(observations.camera_offsets_s)
     for view in others:
-        name = view.camera.name
-        trials = (_trial(first, view, shift, settings) for shift in (0, *observations.rival_shifts_s.get(name, ())))
-        _, shift = min(trials, key=lambda trial: trial[0])
+        name, shift = view.camera.name, 0.0
+        if not (view.has_keypoints and first.has_keypoints):
+            shifts = (0, *observations.rival_shifts_s.get(name, ()))
+            _, shift = min(_trial(first, view, shift, observations.times, settings) for shift in shifts)
         views.append(view.delayed(shift))
-        offsets[name] = observations.camera_offsets_s.get(name, 0) + shift
+        offsets[name] = offsets.get(name, 0) + shift
     return replace(observations, views=tuple(views), camera_offsets_s=offsets, rival_shifts_s={})
 
 
-def _trial(first: View, second: View, shift: float, settings: Settings) -> tuple[float, float]:
+def _trial(first: View, second: View, shift: float, times: np.ndarray, settings: Settings) -> tuple[float, float]:
     """How badly a body fits the two views with the second's clock shifted, and that shift as the fit refined it."""
-    _, pair, windows = place_and_plan([first, second.delayed(shift)], None)
-    with suppress(np.linalg.LinAlgError):
-        if windows and (fit := fit_one(pose_problem(pair, windows[0], settings, None))):
-            return misfit(score(fit)), shift + float(fit.state.shared[CLOCKS][1])
+    pair = [first, second.delayed(shift)]
+    if frame := floor_frame(pair, None, first.times):
+        pair = [in_frame(view, frame[0]) for view in pair]
+        with suppress(np.linalg.LinAlgError):
+            for knots in plan_windows(pair, times)[:1]:
+                final = fit(pose_problem(pair, knots, settings, None)).final
+                return misfit(score(final)), shift + float(final.state["clocks"][1])
     return np.inf, shift

@@ -1,153 +1,274 @@
 """Observations to Motion: each window is fitted and judged, and those that hold are joined."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gaitscope.body_model.anatomy import SIZE_TO_LENGTHS, body_of
-from gaitscope.body_model.linkage import ROOT, local_rotations
+from gaitscope import gait
+from gaitscope.body_model import Motion
+from gaitscope.body_model.anatomy import SIZE_TO_LENGTHS, SIZE_TO_STATURE, body_of
+from gaitscope.body_model.linkage import HEADING, POSE, ROOT, local_rotations
+from gaitscope.calibration.camera import Camera
 from gaitscope.errors import TrackingError
-from gaitscope.gait import belt_velocity
 from gaitscope.motion_model import MotionModel
-from gaitscope.stereo.observations import Observations, View, nearest
-from gaitscope.tracker.fitting import Fit, fit_all, fit_one
-from gaitscope.tracker.judging import Scores, fault, quality, score, segment_confidence
+from gaitscope.perception.views import View, nearest
+from gaitscope.stereo.observations import Observations
+from gaitscope.tracker import judging
+from gaitscope.tracker.cameras import fitted_cameras, levelling
+from gaitscope.tracker.first_guess import pose_problem
+from gaitscope.tracker.objective import fit
 from gaitscope.tracker.options import Variant
-from gaitscope.tracker.problem import Problem, Settings, pose_problem
-from gaitscope.tracker.result import TrackedMotion
-from gaitscope.tracker.state import CLOCKS, FLOOR, State
+from gaitscope.tracker.placement import floor_frame, in_frame, with_apparent_depths
+from gaitscope.tracker.problem import Settings
+from gaitscope.tracker.result import Quality, TrackedMotion
+from gaitscope.tracker.rhythm import timing_fault
+from gaitscope.tracker.scaling import reconverged, rescaled
+from gaitscope.tracker.solver import factorise
 from gaitscope.tracker.synchronising import synchronised
-from gaitscope.tracker.windows import SHORTEST_PASS_S, Stretch, at_frames, place_and_plan
+from gaitscope.tracker.uncertainty import SAMPLES, uncertainty
+from gaitscope.tracker.variables import BODY, State, about_z
+from gaitscope.tracker.windows import SHORTEST_PASS_S, Stretch, at_frames, plan_windows
 
-MOST_CLOUD_POINTS = 200_000
-LENIENCY = 4.5  # of the quality limits, for a fit with terms left out: it cannot follow the outline as closely
-UNSETTLED = "no body settles on what moves. Check that a whole person walks, and that the rig is this capture's"
+MAX_CLOUD_POINTS = 200_000
+STATURE_TOLERANCE = 0.03  # a fitted stature is this near the true one, so a smaller difference says nothing of the rig
+RIG_SCALE_SD, STATURE_SCALE_SD = 0.002, 0.015  # of the scene's size, by what set it
+UNSETTLED = "no body settles on what was seen. Check that the rig is this capture's"
+
+
+class Window(NamedTuple):
+    """One window's fit."""
+
+    state: State
+    sizes: np.ndarray  # (1 + SAMPLES, sizes): the estimate, then draws from the posterior
+    stretch: Stretch
+    scores: judging.Scores
+    cost: float
+    covariance: np.ndarray  # of the shared variables
+    fault: str | None
 
 
 class Tracking:
-    """One capture on its way through the fit. It can be sent between processes."""
+    """One walker on the way through the fit. It can be sent between processes."""
 
-    def __init__(self, observations: Observations, model: MotionModel, variant: Variant) -> None:
-        if "points" in variant.without and len(observations.views) < 2:
-            raise TrackingError(
-                "one view's outline cannot tell how far away the walker is. Keep 'points', or add a view."
-            )
+    def __init__(
+        self,
+        observations: Observations,
+        model: MotionModel,
+        variant: Variant,
+        stature_m: float | None = None,
+        free_cameras: frozenset[str] = frozenset(),
+    ) -> None:
+        has_depth = observations.sensor in ("stereo", "depth")
+        self.has_scale = len(observations.views) > 1 or (has_depth and "points" not in variant.without)
+        self.has_scale &= "shifts" not in free_cameras
+        if not self.has_scale and stature_m is None:
+            raise TrackingError("one view cannot tell how far away the walker is. Keep 'points', or give their height.")
+        if variant.summed_field and not has_depth:
+            raise TrackingError("the paper's tracker fits points, which only stereo and depth cameras give.")
         components = min(variant.components or len(model.basis), len(model.basis))
-        self.settings = Settings(model, components, variant.without, observations.floor is not None)
-        if observations.sensor == "silhouettes":
-            observations = synchronised(observations, self.settings)
-        self.observations = observations
-        self.to_rig, self.views, self.waiting = place_and_plan(observations.views, observations.floor)
-        if not self.waiting:
-            raise TrackingError(
-                f"the walker cannot be placed in 3D for even {SHORTEST_PASS_S} s. Record a longer walk, with stereo "
-                "cameras or with two that see it from clearly different directions."
-            )
-        self.first: State | None = None  # the first sound fit, whose body the others keep
-        self.stretches: list[Stretch] = []
-        self.scores: list[Scores] = []
-        self.failures: list[tuple[np.ndarray, str]] = []  # a window's knots, and the cause
-        self._posed: list[Problem] = []
-        self._pose(1)  # now, so that a worker does it and not the process that fits
+        free_cameras |= frozenset() if observations.lens_is_known else {"zooms"}
+        kept = None if self.has_scale else stature_m
+        self.settings = Settings(model, components, variant.without, variant.summed_field, False, kept, free_cameras)
+        self.given = self.observations = observations
+        self.stature_m, self.scale_sd = stature_m, RIG_SCALE_SD
+        self._refusal: TrackingError | None = None
+        self.windows: list[Window] = []
+        self.notes = list(observations.notes)
 
     def fit(self) -> None:
-        """One window at a time. `fit_together` does the same for many captures at once."""
-        while problems := self.problems(1):
-            self.record(problems[0], fit_one(problems[0]))
+        """It raises no error of ours: `motion` does, so that one walker's failure stops no other's fit."""
+        try:
+            self._fit()
+        except TrackingError as error:
+            self._refusal = error
 
-    def problems(self, most: int) -> list[Problem]:
-        """Windows that can be fitted now. Each must be recorded before more are asked for."""
-        self._pose(most if self.first else 1)
-        problems, self._posed = self._posed, []
-        return problems
-
-    def record(self, problem: Problem, fit: Fit | None) -> None:
-        knots = problem.knots
-        if fit is None:
-            self.failures.append((knots, UNSETTLED))
-            return
-        scores, confidence = score(fit), segment_confidence(fit)
-        if cause := fault(fit.state, scores, confidence, LENIENCY if self.settings.without else 1):
-            self.failures.append((knots, cause))
-            return
-        self.first = self.first or replace(fit.state)  # a copy, without the derivatives that it has cached
-        self.stretches.append(Stretch(knots, fit.state.configurations, confidence))
-        self.scores.append(scores)
+    def _fit(self) -> None:
+        if self.observations.sensor == "silhouettes":
+            self.observations = synchronised(self.observations, self.settings)
+        self._begin(self.observations)
+        if not self.has_scale:
+            self.scale_sd = STATURE_SCALE_SD
+        elif self.stature_m and self.windows:
+            self._correct_scale(self.stature_m)
+        for knots in self._plan[1:]:
+            self._fit_window(knots)
 
     def motion(self) -> TrackedMotion:
-        """The recorded windows, joined."""
-        first, observations, views = self.first, self.observations, self.views
-        fitted, failed = (sum(len(knots) for knots, *_ in each) for each in (self.stretches, self.failures))
-        if first is None or fitted < failed:
-            raise TrackingError(f"the fit failed: {self.failures[0][1]}.")
-        gaps = [
-            f"the fit failed from {knots[0]:.1f} to {knots[-1]:.1f} s, which is left out" for knots, _ in self.failures
-        ]
-        rows, configurations, confidence = at_frames(self.stretches, observations.times)
-        offsets = [observations.camera_offsets_s.get(view.camera.name, 0) for view in views]
-        clocks = {
-            view.camera.name: round(float(offsets[i] + first.shared[CLOCKS][i]), 4) for i, view in enumerate(views) if i
-        }
-        level, rotations = _levelling(first), local_rotations(configurations)
-        rotations[:, 0] = level[:3, :3] @ rotations[:, 0]
-        cloud, cloud_rows = _cloud(views, observations.times[rows])
-        motion = TrackedMotion(
-            observations.times[rows],
-            rows,
-            configurations[:, ROOT] @ level[:3, :3].T + level[:3, 3],
-            Rotation.from_matrix(rotations.reshape(-1, 3, 3)).as_quat().reshape(len(rows), -1, 4),
-            SIZE_TO_LENGTHS @ first.sizes,
-            confidence,
-            observations.sensor,
-            floor_to_source=self.to_rig @ np.linalg.inv(level),
-            body=body_of(first.sizes),
-            quality=quality(self.scores, confidence, clocks, [*observations.notes, *gaps]),
-            cloud=(cloud @ level[:3, :3].T + level[:3, 3]).astype(np.float32),
-            cloud_frames=rows[cloud_rows],
-            camera=observations.first_camera,
-        )
-        return replace(motion, belt_velocity=belt_velocity(motion))
+        """The sound windows, joined. If there are too few, the error holds the failed fit as its `attempt`."""
+        if self._refusal:
+            raise self._refusal
+        sound = [window for window in self.windows if not window.fault]
+        if 2 * sum(len(window.state.local) for window in sound) < sum(map(len, self._plan)):
+            failed = [window for window in self.windows if window.fault]
+            error = TrackingError(f"the fit failed: {failed[0].fault if failed else UNSETTLED}.")
+            error.attempt = self._joined(failed[:1]) if failed else None
+            raise error
+        starts = {window.stretch.times[0] for window in sound}
+        gaps = [knots for knots in self._plan if knots[0] not in starts]
+        notes = [f"the fit failed from {knots[0]:.1f} to {knots[-1]:.1f} s, which is left out" for knots in gaps]
+        motion = self._joined(sound, [*self.notes, *self._doubts(), *notes])
+        if cause := timing_fault(motion, report := gait.analyze(motion)):
+            error = TrackingError(f"{cause}.")
+            error.attempt = motion
+            raise error
+        if report.cadence_steps_min is None:
+            notes = [*motion.quality.notes, "no whole stride was seen, so there are poses but few gait measures"]
+            motion = replace(motion, quality=replace(motion.quality, notes=tuple(notes)))
+        return motion
 
-    def _pose(self, count: int) -> None:
-        while self.waiting and len(self._posed) < count:
-            knots, sizes = self.waiting.pop(0), self.first.sizes if self.first else None
-            try:
-                self._posed.append(pose_problem(self.views, knots, self.settings, sizes))
-            except np.linalg.LinAlgError:
-                self.failures.append((knots, UNSETTLED))
+    @property
+    def reference(self) -> Window:
+        """The window whose body, floor and cameras the others keep: the first that is sound."""
+        return min(self.windows, key=lambda window: window.fault is not None)
 
+    @property
+    def cameras(self) -> list[Camera]:
+        """Each view's, as fitted, in the fitted floor's frame."""
+        return fitted_cameras([view.camera for view in self._views], self.reference.state)
 
-def fit_together(trackings: Sequence[Tracking], lanes: int) -> None:
-    """Captures with the same options, `lanes` windows at a time, on JAX's device."""
-    from gaitscope.tracker.batching import Together
+    def _begin(self, observations: Observations) -> None:
+        """Place these observations on a floor, and fit their first window."""
+        views = with_apparent_depths(observations.views, self.settings.stature_m)
+        frame = floor_frame(views, observations.floor, views[0].times)
+        self._views = [in_frame(view, frame[0]) for view in views] if frame else []
+        self._plan = plan_windows(self._views, observations.times) if frame else []
+        if not frame or not self._plan:
+            raise TrackingError(
+                f"the walker cannot be placed in 3D for even {SHORTEST_PASS_S} s. Record a longer walk, with the "
+                "whole body in view."
+            )
+        self.observations, self._to_rig, self.windows = observations, frame[0], []
+        self.settings = replace(self.settings, floor_is_measured=frame[1])
+        self._fit_window(self._plan[0])
 
-    while True:
-        due: list[tuple[Tracking, Problem]] = []
-        for tracking in trackings:
-            if len(due) < lanes:
-                due += [(tracking, problem) for problem in tracking.problems(lanes - len(due))]
-        if not due:
+    def _correct_scale(self, stature_m: float) -> None:
+        given, total = self.observations, 1.0
+        ways = [rescaled, reconverged] if given.sensor == "stereo" and len(given.views) == 1 else [rescaled]
+        for _ in range(3):  # a fit at a very wrong scale is held back by what is plausible
+            if not self.windows or abs((factor := stature_m / self._stature()) - 1) < STATURE_TOLERANCE:
+                break
+            total, trials = total * factor, []
+            for way in ways:
+                self._begin(way(given, total))
+                trials.append((self.windows[0].cost if self.windows else np.inf, way))
+            ways = [min(trials, key=lambda trial: trial[0])[1]]
+            if ways[0] is not trials[-1][1]:
+                self._begin(ways[0](given, total))
+        if total != 1:
+            self.scale_sd = STATURE_SCALE_SD
+            self.notes.append(
+                f"by the rig the walker is {stature_m / total:.2f} m tall, not {stature_m:.2f} m, so its scale was "
+                f"corrected by {total - 1:+.0%}; calibrate it again"
+            )
+
+    def _fit_window(self, knots: np.ndarray) -> None:
+        first = self.reference.state if self.windows and not self.reference.fault else None
+        try:
+            final, free = fit(pose_problem(self._views, knots, self.settings, first))
+            factor = factorise(final, free)
+        except np.linalg.LinAlgError:
             return
-        problems = [problem for _, problem in due]
-        for (tracking, problem), fit in zip(due, fit_all(problems, Together(problems, lanes)), strict=True):
-            tracking.record(problem, fit)
+        state, scores, confidence = final.state, judging.score(final), judging.segment_confidence(final)
+        states = [state, *map(state.moved, *factor.samples(SAMPLES, np.random.default_rng(0)))]
+        configurations = np.stack([one.configurations for one in states], axis=1)
+        if first:
+            configurations = _transformed(configurations, np.linalg.inv(levelling(first)) @ levelling(state))
+        sizes, stretch = np.array([one.shared[BODY] for one in states]), Stretch(knots, configurations, confidence)
+        fault = judging.fault(final, scores, confidence)
+        kept = replace(state)  # without what it has cached
+        self.windows.append(Window(kept, sizes, stretch, scores, final.cost, factor.shared_covariance(), fault))
+
+    def _stature(self) -> float:
+        return float(SIZE_TO_STATURE @ self.reference.sizes[0])
+
+    def _doubts(self) -> list[str]:
+        doubts, stature, state = [], self._stature(), self.reference.state
+        if self.stature_m is None and not judging.USUAL_STATURES_M[0] < stature < judging.USUAL_STATURES_M[1]:
+            doubts.append(
+                f"the walker comes out {stature:.2f} m tall; if that is wrong, so are the speed and the lengths, and "
+                "--height corrects them"
+            )
+        for view, turn in zip(self._views, np.linalg.norm(state["turns"].reshape(-1, 3), axis=1), strict=True):
+            if turn > np.radians(0.3):
+                doubts.append(f"camera '{view.camera.name}' was {np.degrees(turn):.1f}° off the rig, and was corrected")
+        return doubts
+
+    def _joined(self, windows: Sequence[Window], notes: Sequence[str] = ()) -> TrackedMotion:
+        observations, first, level = self.observations, windows[0], levelling(windows[0].state)
+        rows, configurations, confidence = at_frames([window.stretch for window in windows], observations.times)
+        motion, *samples = (
+            _motion(observations, rows, configurations[:, index], sizes, confidence)
+            for index, sizes in enumerate(first.sizes)
+        )
+        clocks = {
+            view.camera.name: round(float(observations.camera_offsets_s.get(view.camera.name, 0) + clock), 4)
+            for view, clock in zip(self._views[1:], first.state["clocks"][1:], strict=True)
+        }
+        means = judging.summary([window.scores for window in windows])
+        outline, depth, keypoint = (None if np.isnan(one) else round(1000 * float(one), 1) for one in means[2:5])
+        shares = 1 - means.unexplained, 1 - means.unsupported, confidence.any(axis=1).mean()
+        explained, supported, observed = (round(float(share), 3) for share in shares)
+        left_out = tuple(sorted(self.settings.without))
+        quality = Quality(
+            outline,
+            depth,
+            explained,
+            supported,
+            observed,
+            clocks,
+            tuple(notes),
+            keypoint,
+            observations.detector,
+            left_out,
+        )
+        cloud, cloud_rows = _cloud(self._views, motion.times)
+        camera, zoom = observations.first_camera, np.exp(first.state["zooms"][0])
+        return TrackedMotion(
+            **{name: getattr(motion, name) for name in motion.__dataclass_fields__}
+            | {"floor_to_source": self._to_rig @ level},
+            body=body_of(first.sizes[0]),
+            quality=quality,
+            cloud=((cloud - level[:3, 3]) @ level[:3, :3]).astype(np.float32),
+            cloud_frames=rows[cloud_rows],
+            camera=replace(camera, matrix=camera.matrix @ np.diag([zoom, zoom, 1])),
+            uncertainty=uncertainty(motion, samples, self.scale_sd),
+        )
 
 
-def _levelling(state: State) -> np.ndarray:
-    """The (4, 4) transform from the guessed floor's frame to the fitted floor's."""
-    slope_x, slope_y, height = state.shared[FLOOR]
-    up, ahead = np.array([-slope_x, -slope_y, 1]), np.array([1, 0, slope_x])
-    axes = np.array([ahead, np.cross(up, ahead), up])
-    axes /= np.linalg.norm(axes, axis=1, keepdims=True)
-    return np.vstack([np.c_[axes, -height * axes[:, 2]], [0, 0, 0, 1]])
+def fit_together(fits: Sequence[Any], lanes: int) -> None:
+    """Fit this many at a time in one process, so that their image terms share JAX's device."""
+    with ThreadPoolExecutor(lanes) as threads:
+        list(threads.map(lambda one: one.fit(), fits))
+
+
+def _motion(
+    observations: Observations, rows: np.ndarray, configurations: np.ndarray, sizes: np.ndarray, confidence: np.ndarray
+) -> Motion:
+    rotations = Rotation.from_matrix(local_rotations(configurations).reshape(-1, 3, 3), assume_valid=True)
+    quaternions, lengths = rotations.as_quat().reshape(len(rows), -1, 4), SIZE_TO_LENGTHS @ sizes
+    motion = Motion(
+        observations.times[rows], rows, configurations[:, ROOT], quaternions, lengths, confidence, observations.sensor
+    )
+    return replace(motion, belt_velocity=gait.belt_velocity(motion))
+
+
+def _transformed(configurations: np.ndarray, transform: np.ndarray) -> np.ndarray:
+    """In another floor's frame, which is tilted only a little."""
+    moved, pelvis = configurations.copy(), slice(POSE.start, POSE.start + 3)
+    moved[..., ROOT] = configurations[..., ROOT] @ transform[:3, :3].T + transform[:3, 3]
+    turned = about_z(-configurations[..., HEADING]) @ transform[:3, :3] @ local_rotations(configurations)[..., 0, :, :]
+    moved[..., pelvis] = Rotation.from_matrix(turned.reshape(-1, 3, 3)).as_rotvec().reshape(moved[..., pelvis].shape)
+    return moved
 
 
 def _cloud(views: Sequence[View], times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A sample of the points that were seen at these times, and the row of each one's."""
     total = sum(len(sighting.points.depths) for view in views for sighting in view.sightings)
-    step = -(-max(total, 1) // MOST_CLOUD_POINTS)
+    step = -(-max(total, 1) // MAX_CLOUD_POINTS)
     clouds = [view.cloud(sighting)[::step].copy() for view in views for sighting in view.sightings]
     moments = np.repeat(np.concatenate([view.times for view in views]), [len(cloud) for cloud in clouds])
     rows = nearest(times, moments)

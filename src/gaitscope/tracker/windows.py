@@ -8,8 +8,9 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from gaitscope.body_model.linkage import HEADING
-from gaitscope.stereo.observations import Floor, View
-from gaitscope.tracker.placement import floor_frame, in_frame, locate, middle
+from gaitscope.perception.views import View
+from gaitscope.stereo.frame_sets import thinning
+from gaitscope.tracker.placement import locate, middle
 
 LONGEST_BRIDGE_S = 1.5  # the model carries a hidden walker this long; after that, a new pass starts
 UNPLACED_S = 0.3  # and this far past the ends of a pass, where one silhouette still shows them
@@ -21,24 +22,16 @@ class Stretch(NamedTuple):
     """Fitted knots."""
 
     times: np.ndarray
-    configurations: np.ndarray
+    configurations: np.ndarray  # (knots, 1 + samples, CONFIGURATION_SIZE): the estimate, then draws from the posterior
     confidence: np.ndarray
 
 
-def place_and_plan(views: Sequence[View], floor: Floor | None) -> tuple[np.ndarray, list[View], list[np.ndarray]]:
-    """The transform from the floor frame to the rig's, the views in that frame, and the windows, if there are any."""
-    to_rig = floor_frame(views, floor, views[0].times)
-    if to_rig is None:
-        return np.eye(4), [], []
-    placed = [in_frame(view, to_rig) for view in views]
-    return to_rig, placed, _plan_windows(placed)
-
-
-def _plan_windows(views: Sequence[View]) -> list[np.ndarray]:
-    """Each window's knots, longest pass first: at the first view's rate and, if that is steady, on its frames."""
+def plan_windows(views: Sequence[View], frame_times: np.ndarray) -> list[np.ndarray]:
+    """Each window's knots, longest pass first: at the thinned frame rate and, if that is steady, on the frames."""
     own, moments = views[0].times, np.unique(np.concatenate([view.times for view in views]))
-    placed, intervals = moments[locate(views, moments, middle)[1] > 0], np.diff(own)
+    placed, intervals = moments[locate(views, moments, middle)[1] > 0], np.diff(frame_times)
     period = intervals[np.abs(intervals / np.quantile(intervals, 0.5, method="lower") - 1) < 0.3].mean()
+    period *= thinning(period)
     windows: list[np.ndarray] = []
     for run in sorted(np.split(placed, np.flatnonzero(np.diff(placed) > LONGEST_BRIDGE_S) + 1), key=len, reverse=True):
         if len(run) < 5 or run[-1] - run[0] < max(SHORTEST_PASS_S, 4 * period):
@@ -52,10 +45,9 @@ def _plan_windows(views: Sequence[View]) -> list[np.ndarray]:
     return windows
 
 
-def during(views: Sequence[View], knots: np.ndarray) -> list[View]:
-    margin = (knots[1] - knots[0]) / 10
-    cuts = (slice(*np.searchsorted(view.times, [knots[0] - margin, knots[-1] + margin])) for view in views)
-    return [View(view.camera, view.sightings[cut]) for view, cut in zip(views, cuts, strict=True)]
+def during(views: Sequence[View], knots: np.ndarray) -> tuple[View, ...]:
+    margin = (knots[1] - knots[0]) / 2
+    return tuple(view.during(knots[0] - margin, knots[-1] + margin) for view in views)
 
 
 def at_frames(windows: Sequence[Stretch], times: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -72,12 +64,12 @@ def at_frames(windows: Sequence[Stretch], times: np.ndarray) -> tuple[np.ndarray
 
 def _joined(windows: Sequence[Stretch]) -> Iterator[Stretch]:
     """Windows faded into each other where they overlap."""
-    fade = np.linspace(0, 1, OVERLAP_KNOTS)[:, None]
+    fade = np.linspace(0, 1, OVERLAP_KNOTS)[:, None, None]
     run: list[Stretch] = []
     for window in sorted(windows, key=lambda window: window.times[0]):
         if run and window.times[0] < run[-1].times[-1]:
             earlier, own = run[-1].configurations[-OVERLAP_KNOTS:], window.configurations.copy()
-            own[:, HEADING] += 2 * np.pi * np.round((earlier[0, HEADING] - own[0, HEADING]) / (2 * np.pi))
+            own[..., HEADING] += 2 * np.pi * np.round((earlier[0, 0, HEADING] - own[0, 0, HEADING]) / (2 * np.pi))
             own[:OVERLAP_KNOTS] = fade * own[:OVERLAP_KNOTS] + (1 - fade) * earlier
             run[-1] = Stretch(*(part[:-OVERLAP_KNOTS] for part in run[-1]))
             window = window._replace(configurations=own)

@@ -1,13 +1,31 @@
-"""Decoding in a thread of its own, so that one recording uses several cores."""
+"""Work in threads of its own, so that one recording uses several cores."""
 
+import importlib
+import sys
+import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import cv2
 
 Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+def in_threads(function: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+    """The function of each item, as many at a time as this process has cores to itself."""
+    with ThreadPoolExecutor(max(cv2.getNumThreads(), 1)) as threads:
+        return list(
+            threads.map(function, items) if len(items) > 1 and cv2.getNumThreads() > 1 else map(function, items)
+        )
+
+
+def import_ahead(module: str) -> None:
+    """Start importing what will be needed later, if there is a core to spare."""
+    if module not in sys.modules and cv2.getNumThreads() > 1:
+        threading.Thread(target=importlib.import_module, args=(module,)).start()
 
 
 def read_ahead(items: Iterator[Item], most: int) -> Iterator[Item]:

@@ -61,6 +61,7 @@ class _Packets(NamedTuple):
 @dataclass(frozen=True)
 class VideoStream(Stream):
     path: Path
+    recorded_fps: float | None = None  # the rate at which it was filmed, where it plays at another
 
     def pick(self, positions: Container[int], pixels: Pixels = "bgr") -> Iterator[Frame]:
         number = -1
@@ -83,7 +84,10 @@ class VideoStream(Stream):
     def times(self) -> np.ndarray:
         if self._packets.is_cut:
             raise self._damaged("it is cut short")
-        return np.sort(self._packets.stamps) * self._packets.tick_s
+        times = np.sort(self._packets.stamps) * self._packets.tick_s
+        return (
+            times / (self.recorded_fps * np.median(np.diff(times))) if self.recorded_fps and len(times) > 1 else times
+        )
 
     def _decode(self, container: InputContainer, wanted: Container[int]) -> Iterator[tuple[int, av.VideoFrame]]:
         """Numbered frames. An unwanted one is not even decoded, unless others are predicted from it."""

@@ -1,32 +1,53 @@
 """The silhouette's outline lies on the body's: Σ ρ(distance from an outline pixel's ray to the skin)."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
+from jax import Array
 
 from gaitscope.body_model.surface import Ellipsoids
-from gaitscope.tracker.grazing import Linearised, cauchy, cheapest, differentiate, pass_all, passage_of, skin_miss
-from gaitscope.tracker.measurements import Measurement
-from gaitscope.tracker.switching import switched_on
+from gaitscope.perception.sightings import Sighting
+from gaitscope.tracker.intersection import (
+    Linearised,
+    cheapest,
+    differentiate,
+    intersect_all,
+    intersection_of,
+    ray_slots,
+    skin_miss,
+    switched_on,
+    unit_rays,
+)
+from gaitscope.tracker.losses import cauchy
+
+RAYS = 128
+SIGMA_M = 0.0143  # mostly the ellipsoids' own error, which neighbouring samples share
+OUTSIDE_M = 0.017  # outline further out than this is a bag, a hem or hair
+INSIDE_M = 0.012  # outline further in is a hole in the mask
+TIE_M = 0.002  # a ray that passes two parts more alike than this fades out
 
 
 class Outline(NamedTuple):
-    weight: float = 1.0
-    sigma_m: float = 0.016  # mostly the ellipsoids' own error, which neighbouring samples share
-    outside_m: float = 0.017  # outline further out than this is a bag, a hem or hair
-    inside_m: float = 0.012  # outline further in is a hole in the mask
-    tie_m: float = 0.002  # a ray that passes two parts more alike than this fades out
+    """Of one sighting, or of several along a leading axis."""
 
-    def linearise(self, body: Ellipsoids, seen: Measurement, slack: float) -> list[Linearised]:
-        misses = pass_all(body, seen.eye, seen.outline_rays).miss
+    pixels: Array  # (2, RAYS) as x/z and y/z
+    weights: Array  # (RAYS,)
+    is_true: Array  # (RAYS,) background lies beyond
+
+    @classmethod
+    def of(cls, sighting: Sighting, matrix: np.ndarray) -> Sequence[np.ndarray]:
+        chosen, weights = ray_slots(len(sighting.outline), RAYS)
+        return (sighting.outline[chosen] - matrix[:2, 2]).T / matrix[0, 0], weights, sighting.outline_is_true[chosen]
+
+    def linearise(self, body: Ellipsoids, zoom: Array, annealing: float) -> list[Linearised]:
+        rays = unit_rays(self.pixels / zoom)
+        misses = intersect_all(body, rays).miss
         (nearest, lead), values = cheapest(misses + body.radii.max()), skin_miss(misses)
-        passage = passage_of(body, seen.eye, seen.outline_rays, nearest)
-        _, gradients = differentiate(lambda nudge: passage(nudge).miss, len(nearest))
+        intersection = intersection_of(body, rays, nearest)
+        _, gradients = differentiate(lambda change: intersection(change).miss, RAYS)
         # Where the mask ends at an obstacle or a shadow, the body must reach the edge but may go on past it.
-        counts = (
-            seen.outline_weights
-            * jnp.maximum(switched_on(values), seen.outline_is_true)
-            * switched_on(lead, self.tie_m)
-        )
-        robust = cauchy(values, self.sigma_m * slack, slack * jnp.where(values > 0, self.outside_m, self.inside_m))
-        return [Linearised(nearest, values, gradients, self.weight * counts * robust)]
+        counts = self.weights * jnp.maximum(switched_on(values), self.is_true)
+        costs, robust = cauchy(values**2, SIGMA_M * annealing, annealing * jnp.where(values > 0, OUTSIDE_M, INSIDE_M))
+        return [Linearised(nearest, values, gradients, counts * robust * switched_on(lead, TIE_M), counts * costs)]

@@ -1,42 +1,54 @@
-"""The path, heading, cadence, amplitude and activity change gradually, and the walker faces the way they go.
+"""The path, heading, cadence, amplitude and activity change gradually, and the walker faces the way they go:
 
-Each rate is how far the quantity, or its slope, wanders in one second.
+∫ (ẍ / rate)² dt for the path, heading and phase, ∫ (ẋ / rate)² dt for the rest, and ∫ (sideways velocity / σ)² dt
+
+Each rate is how far the quantity, or its slope, wanders in one second. It widens where the walker does more.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from gaitscope.body_model.linkage import HEADING
-from gaitscope.tracker.equations import Equations
-from gaitscope.tracker.state import AMPLITUDE, BELT, LOCAL_SIZE, PHASE, RUNNING, State
+from gaitscope.tracker.linearisation import Linearisation
+from gaitscope.tracker.losses import recent_mean_square
+from gaitscope.tracker.problem import Problem
+from gaitscope.tracker.terms import Stage
+from gaitscope.tracker.variables import AMPLITUDE, BELT, LOCAL_SIZE, PHASE, RUNNING, State
 
-_SLOPES, _LEVELS = np.array([0, 1, HEADING, PHASE]), np.array([2, AMPLITUDE, RUNNING])
+# By the order of the difference: the variables, and their rates in m/s, rad/s and Hz, or in metres and shares.
+RATES = {2: {0: 0.2, 1: 0.2, HEADING: 0.7, PHASE: 0.1}, 1: {2: 0.03, AMPLITUDE: 0.15, RUNNING: 0.1}}
+SIDEWAYS_M_S = 0.08  # the mean over a second
+GAIT_SD = 0.15  # of the amplitude and the running about their first guess, as means over a second
+WIDENING = 1.0  # how much of a quantity's recent mean square is added to its variance
 _PLACE, _HEADING = np.eye(LOCAL_SIZE)[:2], np.eye(LOCAL_SIZE)[HEADING]
+_GAIT = np.array([AMPLITUDE, RUNNING])
 
 
-class Progression(NamedTuple):
-    start: State  # whose unrest widens the rates
-    velocity_m_s: float = 0.2
-    height_m: float = 0.03
-    turn_rate_rad_s: float = 0.7
-    cadence_hz: float = 0.1
-    amplitude: float = 0.15
-    running: float = 0.1
-    sideways_m_s: float = 0.08  # the mean over a second
+class Progression:
+    def __init__(self, problem: Problem, stage: Stage) -> None:
+        state, period = stage.state, stage.state.period
+        self.start, self.weights = problem.start.local[:, _GAIT], {}
+        for order, rates in RATES.items():
+            variances = (np.array([*rates.values()]) * problem.unsteadiness[1 : len(state.local) + 1 - order]) ** 2
+            recent = recent_mean_square(np.diff(state.local[:, [*rates]], order, axis=0), period)
+            self.weights[order] = 1 / (variances * period ** (2 * order - 1) + WIDENING * recent)
+        recent = recent_mean_square(_velocities(state)[2], period)
+        self.sideways_roots = np.sqrt(period / ((SIDEWAYS_M_S * stage.annealing) ** 2 + WIDENING * recent))[..., None]
 
-    def add(self, equations: Equations, state: State, slack: float) -> None:
-        xp, local, period, unrest = state.xp, state.local, state.period, self.start.unrest
-        rates = xp.asarray([self.velocity_m_s, self.velocity_m_s, self.turn_rate_rad_s, self.cadence_hz])
-        equations.add_differences(2, _SLOPES, local[:, _SLOPES], 1 / ((rates * unrest[1:-1]) ** 2 * period**3))
-        rates = xp.asarray([self.height_m, self.amplitude, self.running])
-        equations.add_differences(1, _LEVELS, local[:, _LEVELS], 1 / ((rates * unrest[1:]) ** 2 * period))
-
-        heading, scale = (local[1:, HEADING] + local[:-1, HEADING]) / 2, period**0.5 / self.sideways_m_s
-        cos, sin = scale * xp.cos(heading), scale * xp.sin(heading)
-        ahead, left = xp.stack([cos, sin], -1)[:, None], xp.stack([-sin, cos], -1)[:, None]
-        velocity = (xp.diff(local[:, :2], axis=0) / period - state.shared[BELT])[..., None]
-        by_place, by_heading = left @ _PLACE / period, -(ahead @ velocity) / 2 * _HEADING
-        equations.add_residuals(
-            (left @ velocity)[..., 0], by_heading - by_place, by_heading + by_place, -left, np.r_[BELT]
+    def add(self, linearisation: Linearisation) -> float:
+        equations, state = linearisation.in_variables, linearisation.state
+        cost = equations.add_differences(0, _GAIT, state.local[:, _GAIT] - self.start, state.period / GAIT_SD**2)
+        for order, rates in RATES.items():
+            cost += equations.add_differences(order, np.array([*rates]), state.local[:, [*rates]], self.weights[order])
+        (left, forward, sideways), roots = _velocities(state), self.sideways_roots
+        by_place, by_heading = roots * left @ _PLACE / state.period, -roots * forward[..., None] / 2 * _HEADING
+        return cost + equations.add_residuals(
+            roots[..., 0] * sideways, by_heading - by_place, by_heading + by_place, -roots * left, np.r_[BELT]
         )
+
+
+def _velocities(state: State) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Between knots: the (n, 1, 2) direction of the walker's left, and their (n, 1) speeds forward and leftward."""
+    heading = (state["heading"][1:] + state["heading"][:-1]) / 2
+    velocity = np.diff(state["path"][:, :2], axis=0) / state.period - state["belt"]
+    ahead, left = np.c_[np.cos(heading), np.sin(heading)], np.c_[-np.sin(heading), np.cos(heading)]
+    return left[:, None], (ahead * velocity).sum(1, keepdims=True), (left * velocity).sum(1, keepdims=True)

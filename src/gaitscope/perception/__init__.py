@@ -1,0 +1,1 @@
+"""From one view's frames to each person's track: keypoints and a mask, in pixels."""

@@ -1,0 +1,109 @@
+"""The objective, term by term, and the stages in which one window of a recording is fitted to it.
+
+cost = keypoints + outline + containment + points      what the cameras saw
+     + feet + joint limits                             what a body can do
+     + departures + progression + population           how people walk
+     + setting                                         where the floor and the cameras are
+"""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from gaitscope.tracker.linearisation import Linearisation
+from gaitscope.tracker.problem import Problem
+from gaitscope.tracker.solver import Term, minimise
+from gaitscope.tracker.terms import Stage
+from gaitscope.tracker.terms.departures import Departures
+from gaitscope.tracker.terms.distance import Distance
+from gaitscope.tracker.terms.feet import Feet, planted_velocity
+from gaitscope.tracker.terms.joint_limits import JointLimits
+from gaitscope.tracker.terms.keypoints import Keypoints
+from gaitscope.tracker.terms.population import Population
+from gaitscope.tracker.terms.progression import Progression
+from gaitscope.tracker.terms.setting import Setting
+from gaitscope.tracker.terms.summed_field import SummedField
+from gaitscope.tracker.terms.surface import Surface
+from gaitscope.tracker.variables import Free
+
+TermKind = Callable[[Problem, Stage], Term]
+PRIORS: tuple[TermKind, ...] = (Feet, JointLimits, Departures, Progression, Population, Setting)
+COARSE: tuple[TermKind, ...] = (Keypoints, Distance, *PRIORS)  # cheap, and it finds limbs from afar
+FULL: tuple[TermKind, ...] = (Keypoints, Surface, *PRIORS)
+# The image terms are never dropped, only given no weight, since their residuals also judge the fit.
+_OPTIONAL: dict[str, TermKind] = {"feet": Feet, "points": Distance}
+
+
+class Plan(NamedTuple):
+    """Of one stage."""
+
+    terms: tuple[TermKind, ...]
+    annealing: float
+    max_steps: int
+    steady: bool = False  # the pose is the motion model's, with no departures
+
+
+BY_KEYPOINTS = (Plan(COARSE, 4, 2, steady=True), Plan(COARSE, 2.5, 2))
+BY_SURFACE = (Plan(FULL, 5, 1, steady=True), Plan(FULL, 3, 1, steady=True), Plan(FULL, 2.2, 2, steady=True))
+REFINING = (Plan(FULL, 1.6, 2), Plan(FULL, 1, 3))
+TOLERANCE = 0.01  # a stage ends when a step takes less than this share off the cost
+# A stage is repeated, with fresh weights, while it takes more than this share off: a limb is still being found.
+UNSETTLED, MAX_ROUNDS = 0.12, 4
+# A distant camera is turned only if that is more than a calibration's own error, and the keypoints plainly ask for it.
+MIN_TURN_RAD, MIN_TURN_GAIN = np.radians(0.6), 9
+
+
+class Fit(NamedTuple):
+    final: Linearisation
+    free: Free
+
+
+def fit(problem: Problem) -> Fit:
+    """All frames at once. It raises `LinAlgError` if no body settles."""
+    settings, blocks = problem.settings, _free_blocks(problem)
+    stage = Stage(problem.start, {}, 1)
+    by_keypoints = problem.has_keypoints and "keypoints" not in settings.without
+    for plan in BY_KEYPOINTS if by_keypoints else BY_SURFACE:
+        stage = _after(_settle(problem, plan, stage, blocks))
+        if problem.in_place and not plan.steady:
+            stage.state["belt"][:] = planted_velocity(stage.state)
+    if by_keypoints and problem.is_first and len(problem.views) > 1 and "turns" not in blocks:
+        turned, gain = _descend(problem, BY_KEYPOINTS[-1]._replace(annealing=1.5), stage, blocks | {"turns"})
+        turn = np.linalg.norm(turned.state["turns"].reshape(-1, 3), axis=1).max()
+        if turn > MIN_TURN_RAD and gain > MIN_TURN_GAIN:
+            stage, blocks = _after(turned), blocks | {"turns"}
+    for plan in REFINING:
+        stage = _after(final := _settle(problem, plan, stage, blocks))
+    return Fit(final, stage.state.free(blocks))
+
+
+def _free_blocks(problem: Problem) -> set[str]:
+    settings, blocks = problem.settings, {"path", "heading", "phase", "style", "clocks", "floor"}
+    blocks |= {"body", "offsets", *settings.free_cameras} if problem.is_first else set()
+    blocks |= {"belt"} if problem.in_place else set()
+    blocks |= set() if "departures" in settings.without else {"departure"}
+    return blocks | (set() if "varying-style" in settings.without else {"amplitude", "running"})
+
+
+def _settle(problem: Problem, plan: Plan, stage: Stage, blocks: Collection[str]) -> Linearisation:
+    for _ in range(1 if plan.steady else MAX_ROUNDS):
+        reached, gain = _descend(problem, plan, stage, blocks)
+        if gain < UNSETTLED or (plan in (BY_KEYPOINTS[-1], REFINING[0]) and gain < 3 * UNSETTLED):
+            break
+        stage = _after(reached)
+    return reached
+
+
+def _descend(problem: Problem, plan: Plan, stage: Stage, blocks: Collection[str]) -> tuple[Linearisation, float]:
+    """Where one stage ends, and the share that it took off the cost."""
+    settings, stage = problem.settings, stage._replace(annealing=plan.annealing)
+    kinds = [*plan.terms, *[SummedField] * settings.summed_field]
+    left_out = [kind for name, kind in _OPTIONAL.items() if name in settings.without]
+    terms = [kind(problem, stage) for kind in kinds if kind not in left_out]
+    free = stage.state.free([name for name in blocks if not (plan.steady and name == "departure")])
+    return minimise(problem, terms, stage.state, free, plan.max_steps, TOLERANCE)
+
+
+def _after(reached: Linearisation) -> Stage:
+    return Stage(reached.state, reached.residuals, 1)

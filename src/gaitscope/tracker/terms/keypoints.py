@@ -1,0 +1,86 @@
+"""The detector's keypoints lie on the body's: Σ confidence · ρ(|the body's keypoint, projected - the detected one|).
+
+A detector exchanges left and right for a few frames at a time, so each stage first relabels the limbs that suit the
+other side far better. It leaves `residuals["keypoints"]`: (sightings, keypoints) errors, in metres at the walker.
+"""
+
+import numpy as np
+
+from gaitscope.body_model.linkage import Posed, forward_kinematics
+from gaitscope.perception.keypoints import KEYPOINTS, LIMBS, OPPOSITES, both
+from gaitscope.tracker.cameras import by_scene_motion
+from gaitscope.tracker.keypoint_offsets import ATTACHED_KEYPOINTS
+from gaitscope.tracker.linearisation import Linearisation
+from gaitscope.tracker.losses import cauchy
+from gaitscope.tracker.problem import Problem
+from gaitscope.tracker.terms import Stage
+
+# In metres at the walker. They are above one frame's scatter, since the next frames repeat much of its error.
+_SIGMAS_M = {"nose": 0.04, "ear": 0.05, "hip": 0.03, "heel": 0.03, "toe": 0.03}
+SIGMA_M, SIGMA_PX = 0.022, 0.7
+WITH_POINTS = 1.5  # the sigmas are this much wider once points on the skin hold the limbs
+OUTLIER_SIGMAS = 1.5
+RELABELLING_COST = 3.0  # in squared sigmas, for each pair of limbs
+RELABELLED_WEIGHT = 0.5  # a detector that confuses the sides also places them worse
+FEET = both("ankle", "heel", "toe")
+
+
+class Keypoints:
+    def __init__(self, problem: Problem, stage: Stage) -> None:
+        seen, matrices, own = problem.keypoints, problem.matrices, [name.rpartition("_")[2] for name in KEYPOINTS]
+        self.metres = problem.metres_a_pixel[:, None] * matrices[:, 0, :1]  # for each unit of x/z
+        self.sigmas = np.hypot(
+            [_SIGMAS_M.get(name, SIGMA_M) for name in own], SIGMA_PX * problem.metres_a_pixel[:, None]
+        )
+        self.scales = OUTLIER_SIGMAS * stage.annealing * self.sigmas
+        self.sigmas *= WITH_POINTS if problem.has_points and "surface" in stage.residuals else 1
+        self.targets = (seen.pixels - matrices[:, None, :2, 2]) / matrices[:, :1, :1]
+        self.confidence = seen.confidence.copy()
+        self.weights = (
+            np.ones_like(self.confidence) * problem.weights[:, None] * ("keypoints" not in problem.settings.without)
+        )
+        self._relabel(Linearisation(problem, stage.state))
+
+    def add(self, linearisation: Linearisation) -> float:
+        posed, in_camera, projected = self._project(linearisation)
+        misses, (rotations, centres, zooms, _) = (
+            self.metres[..., None] * (projected - self.targets),
+            linearisation.cameras,
+        )
+        squares = (misses**2).sum(-1)
+        costs, robust = cauchy(squares, self.sigmas, self.scales)
+        weights = self.weights * self.confidence
+        linearisation.residuals["keypoints"] = np.sqrt(squares), self.confidence
+
+        roots = np.sqrt(weights * robust)[..., None]
+        by_position = (
+            zooms[:, None, None, None] * rotations[:, None, :2] - projected[..., None] * rotations[:, None, 2:]
+        )
+        by_position *= (roots * self.metres[..., None] / in_camera[..., 2:])[..., None]
+        moves = np.concatenate([posed.by_configuration, by_scene_motion(posed.positions, rotations, centres)], axis=-1)
+        values, by_seen, by_body = (
+            rows.reshape(len(rows), 2 * len(KEYPOINTS), -1)
+            for rows in (roots * misses, by_position @ moves, by_position @ posed.by_parameters)
+        )
+        linearisation.at_sightings.add_residuals(values[..., 0], by_seen, None, by_body, ATTACHED_KEYPOINTS.parameters)
+        return float((weights * costs).sum())
+
+    def _project(self, linearisation: Linearisation) -> tuple[Posed, np.ndarray, np.ndarray]:
+        """The body's keypoints: on the floor, in each camera's frame, and in its image as x/z and y/z."""
+        rotations, centres, zooms, _ = linearisation.cameras
+        posed = forward_kinematics(linearisation.configurations, linearisation.state.shared, ATTACHED_KEYPOINTS)
+        in_camera = (posed.positions - centres[:, None]) @ rotations.mT
+        in_camera[..., 2] = in_camera[..., 2].clip(0.1)
+        return posed, in_camera, zooms[:, None, None] * in_camera[..., :2] / in_camera[..., 2:]
+
+    def _relabel(self, linearisation: Linearisation) -> None:
+        projected = self._project(linearisation)[2]
+        for limbs in (*LIMBS, FEET):
+            straight, crossed = (
+                cauchy(self.metres**2 * ((body - self.targets) ** 2).sum(-1), self.scales, self.scales)[0]
+                for body in (projected, projected[:, OPPOSITES])
+            )
+            rows = np.flatnonzero(((straight - crossed) * self.confidence)[:, limbs].sum(1) > RELABELLING_COST)[:, None]
+            for column in (self.targets, self.confidence):
+                column[rows, limbs] = column[rows, OPPOSITES[limbs]]
+            self.weights[rows, limbs] *= RELABELLED_WEIGHT
