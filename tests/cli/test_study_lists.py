@@ -92,6 +92,8 @@ def test_a_list_beside_a_recording_is_skipped(visits, run):
 
 def test_a_folder_stands_for_its_recordings_and_not_for_the_results_in_it(study, run):
     Path("P01/ages.csv").write_text("name,age\nana,31\n")
+    for video in ("front.mp4", "side.mp4"):
+        Path("P01", video).write_text(video)
     for _ in range(2):
         assert run("analyze P01 -o P01/out").status == 0
         statuses = {row["name"]: row["status"] for row in rows("P01/out/summary.csv")}

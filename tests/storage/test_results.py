@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -166,7 +167,9 @@ def test_the_summary_keeps_earlier_runs_and_holds_no_formula(tmp_path, motion):
 
 def test_a_failure_stays_in_the_summary_though_an_older_result_remains(tmp_path, motion):
     write_result(tmp_path / "a", motion, origin=MINE)
+    write_summary(tmp_path, [Row(Path(MINE.input), "a", "ok", "")])
     write_summary(tmp_path, [Row(Path(MINE.input), "a", "failed", "cut short")])
+    assert not re.search(r",-?\d+\.\d+[,\n]", (tmp_path / "summary.csv").read_text())
     write_summary(tmp_path, [Row(Path("/lab/b.c3d"), "b", "skipped", "stands")])
     rows = csv.DictReader((tmp_path / "summary.csv").read_text().splitlines())
     assert [(row["status"], row["speed_m_s"]) for row in rows] == [("failed", ""), ("skipped", "")]

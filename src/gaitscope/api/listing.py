@@ -40,8 +40,7 @@ def gather(inputs: Iterable[PathLike], kind: InputKind) -> list[Trial]:
         return listed(lists)
     trials: dict[Path, Trial] = {}
     for path in paths:
-        inside = [Trial(each, found=True) for each in _recordings_in(path, kind)] if _is_plain_folder(path) else []
-        for trial in inside or [Trial(path)]:
+        for trial in [Trial(each, found=True) for each in _contents(path, kind)] or [Trial(path)]:
             trials.setdefault(absolute(trial.path), trial)
     return list(trials.values())
 
@@ -64,9 +63,12 @@ def is_study(entries: Iterable[Entry | None]) -> bool:
     return any(entry is not None and entry.condition is not None for entry in entries)
 
 
-def _is_plain_folder(path: Path) -> bool:
-    """Whether it is a folder, and not itself a recording or a result."""
-    return path.is_dir() and attempt(path, kind_of).value not in ("capture", "result")
+def _contents(path: Path, kind: InputKind) -> list[Path]:
+    """The recordings that a folder stands for; none if it is itself a recording or a result."""
+    own = attempt(path, kind_of).value
+    found = list(_recordings_in(path, kind)) if path.is_dir() and own not in (kind, "result") else []
+    # A lab's videos may lie beside its mocap files, but a table beside a capture's videos is no such file.
+    return [] if own == "capture" and all(each.suffix.lower() == ".csv" for each in found) else found
 
 
 def _recordings_in(folder: Path, kind: InputKind) -> Iterator[Path]:

@@ -44,13 +44,15 @@ def read_sheet(path: Path, columns: Collection[str]) -> list[dict[str, str]]:
     return [{name: cell for name, cell in zip(names, [*row, *[""] * len(names)], strict=False) if name} for row in rows]
 
 
-def write_sheet(path: Path, header: Sequence[str], rows: Sequence[Mapping[str, Any]], key: Sequence[str]) -> None:
+def write_sheet(
+    path: Path, header: Sequence[str], rows: Sequence[Mapping[str, Any]], key: Sequence[str], ours: Collection[str] = ()
+) -> None:
     """Write the table, and keep the columns that someone added to it, each cell beside its row's `key`.
 
-    An added cell whose row is gone keeps a row of its own.
+    An added cell whose row is gone keeps a row of its own. `ours` are columns that an earlier run may have written.
     """
     earlier = read_sheet(path, key)
-    added = [name for name in (earlier[0] if earlier else ()) if name not in header]
+    added = [name for name in (earlier[0] if earlier else ()) if name not in header and name not in ours]
     cells = [{name: as_text(row.get(name)) for name in header} for row in rows]
     unclaimed = {_identity(row, key): row for row in cells}
     for old in (old for old in earlier if any(old[name] for name in added)):

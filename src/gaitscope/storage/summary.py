@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gaitscope.body_model.skeleton import SIDES
 from gaitscope.errors import InputError
+from gaitscope.gait import GaitReport, SideMeasures
 from gaitscope.storage.names import absolute, printable
 from gaitscope.storage.results import is_result, read_figures, read_origin
 from gaitscope.storage.sheets import has_columns, read_sheet, write_sheet
@@ -36,7 +38,7 @@ def write_summary(out: Path, rows: Sequence[Row]) -> None:
     merged = {source: row for source, row in earlier.items() if source not in own} | own
     table = [row | {"input": source} for source, row in merged.items()]
     measures = dict.fromkeys(key for row in table for key in row if key not in _LEADING + _TRAILING)
-    write_sheet(out / SUMMARY, [*_LEADING, *measures, *_TRAILING], table, ["input"])
+    write_sheet(out / SUMMARY, [*_LEADING, *measures, *_TRAILING], table, ["input"], _own_columns())
 
 
 def is_summary(path: Path) -> bool:
@@ -54,6 +56,15 @@ def _figures(folder: Path) -> dict[str, Any]:
     return {
         key: value for key, value in figures.items() if key != "coefficients" and not isinstance(value, list | dict)
     }
+
+
+def _own_columns() -> set[str]:
+    """Every column that `_figures` can give, so that a stale figure is not kept as if a user had added it."""
+    from gaitscope.tracker.result import Quality
+
+    figures = {each.name for kind in (GaitReport, Quality) for each in fields(kind)} | {"sensor", "stature_m", "model"}
+    sides = {f"{side}_{each.name}" for side in SIDES for each in fields(SideMeasures)}
+    return figures | sides | {f"{name}_uncertainty" for name in (*figures, "knee_flexion_deg")}
 
 
 def _earlier_results(out: Path, rewritten: set[str]) -> Iterator[tuple[str, dict[str, Any]]]:
