@@ -24,6 +24,7 @@ EDGE_ERROR = 0.01  # of the network's mask
 MARGIN = 0.06  # how far beyond that mask a hand or a head may be
 SWING = 0.06  # and how much further a foot may swing between two frames that the network sees
 MAX_WRONG, MAX_MISSED = 0.04, 0.15  # of a plain person's area: what the background model mislabels, or leaves unknown
+MAX_DOUBTFUL = 0.15  # of the network's mask; with more of it unchanged, the clothes simply match the room
 UNSURE_LOGIT = -1.5  # above this the network does not rule a person out
 MIN_PIXELS = 100
 _KNEES = both("knee")
@@ -56,11 +57,14 @@ def segment(picture: Picture, pose: Pose, others: Sequence[Pose], background: Ba
     overshoot = (unchanged & stands_out & ~eroded(person, reach)) | (
         opened(unchanged, reach) & background.patterned[window]
     )
-    walker = _joined((person & ~overshoot) | (sure & reachable), person) & ~foreground.blind
+    # Where someone stands out from the room nearly all over, a patch that does not may be furniture behind them.
+    doubtful = opened(person & unchanged, reach) & ~overshoot
+    doubtful &= np.count_nonzero(doubtful) < MAX_DOUBTFUL * np.count_nonzero(person)
+    walker = _joined((person & ~overshoot & ~doubtful) | (sure & reachable), person) & ~foreground.blind
     if np.count_nonzero(walker) < MIN_PIXELS:
         return None
     unsure = (logits > UNSURE_LOGIT) & ~overshoot & ~dilated(walker, 1)
-    unknown = (foreground.sure & reliable) | unsure | dilated(taken, reach) | foreground.blind
+    unknown = (foreground.sure & reliable) | doubtful | unsure | dilated(taken, reach) | foreground.blind
     alone = _without_network(foreground, reliable)
     wrong = np.count_nonzero(opened((alone == WALKER) & ~walker, 1) | opened((alone == BACKGROUND) & walker, 1))
     missed = np.count_nonzero(opened((alone == UNKNOWN) & walker, 1))

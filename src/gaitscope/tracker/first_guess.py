@@ -28,6 +28,7 @@ from gaitscope.tracker.windows import during
 PATH_SMOOTHING_S = 0.17  # removes the sway of each step, and keeps turns
 APPARENT_SMOOTHING_S = 0.35  # the same where only the walker's apparent size tells how far away they are
 MOVING_M_S = 0.35  # slower than this, the direction of travel says little about the heading
+BRISK_M_S = 0.7  # faster than this, people hardly go sideways or turn on the spot
 IN_PLACE_M = 0.9  # a walker who stays within this is on a treadmill, or is not walking
 GUESSED_STATURES_M = (0.8, 2.3)
 TREADMILL_HEADINGS = 12
@@ -92,9 +93,8 @@ def _headings(views: Sequence[View], knots: np.ndarray, velocity: np.ndarray, in
         # The direction of travel is the more exact, for as long as they plainly go forward or backward along it.
         travel = velocity / np.maximum(speeds, MOVING_M_S) * (not in_place)
         agreement = gaussian_filter1d((facing * travel).sum(1, keepdims=True), BOUT_S / period, axis=0, mode="nearest")
-        surety = (speeds / MOVING_M_S).clip(max=3) ** 2 * np.where(
-            agreement < -CLEARLY, -1, (1 + agreement / CLEARLY).clip(0, 1)
-        )
+        way = np.where(agreement < -CLEARLY, -1, (1 + agreement / CLEARLY).clip(0, 1))
+        surety = way * (speeds / BRISK_M_S).clip(max=2) ** 4
         yield _angles(facing + surety * travel, knots, np.ones(len(knots), bool))
     elif in_place or speeds.max() < MOVING_M_S:
         yield from (

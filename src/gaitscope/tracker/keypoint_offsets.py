@@ -10,16 +10,16 @@ from gaitscope.perception.keypoints import KEYPOINTS
 # keypoint: the skeleton's point that it lies near, and its offset forward, outward and up in that point's segment,
 # in metres on a typical body, with the spread of that offset between people, clothes and points of view.
 _PLACES = {
-    "nose": ("head", (0.115, 0, -0.005), 0.025),
-    "ear": ("head", (0.020, 0.075, 0.005), 0.025),
-    "shoulder": ("shoulder", (0, 0, 0), 0.012),
-    "elbow": ("elbow", (0, 0, 0), 0.010),
-    "wrist": ("wrist", (0, 0, 0), 0.010),
-    "hip": ("hip", (0, 0, 0), 0.015),
-    "knee": ("knee", (0, 0, 0), 0.010),
-    "ankle": ("ankle", (0, 0, 0), 0.010),
-    "heel": ("heel", (0.010, 0, 0.025), 0.012),
-    "toe": ("toe", (0.030, 0, 0.015), 0.015),
+    "nose": ("head", (0.115, 0, -0.005), 0.012),
+    "ear": ("head", (0.020, 0.075, 0.005), 0.012),
+    "shoulder": ("shoulder", (0, 0, 0.005), 0.005),
+    "elbow": ("elbow", (0, 0, 0), 0.004),
+    "wrist": ("wrist", (0, 0, 0), 0.004),
+    "hip": ("hip", (0, 0, -0.015), 0.005),
+    "knee": ("knee", (0.005, 0, 0), 0.004),
+    "ankle": ("ankle", (0, 0, 0.005), 0.004),
+    "heel": ("heel", (0.010, 0, 0.025), 0.006),
+    "toe": ("toe", (0.030, 0, 0.015), 0.008),
 }
 TYPICAL_OFFSETS = np.array([offset for _, offset, _ in _PLACES.values()], float).ravel()
 OFFSET_SD_M = np.repeat([spread for *_, spread in _PLACES.values()], 3)

@@ -13,7 +13,8 @@ import numpy as np
 
 from gaitscope.body_model.anatomy import SIZES, TYPICAL_SIZES
 from gaitscope.body_model.linkage import CONFIGURATION_SIZE, HEADING, POSE, ROOT
-from gaitscope.body_model.pose import POSE_SIZE
+from gaitscope.body_model.pose import POSE_AXES, POSE_SIZE
+from gaitscope.body_model.skeleton import SIDES
 from gaitscope.motion_model import MotionModel, fourier_terms
 from gaitscope.motion_model.channels import TERMS
 from gaitscope.motion_model.model import Gaussian
@@ -54,6 +55,7 @@ def shared_blocks(components: int, views: int) -> dict[str, slice]:
 
 BODY, OFFSETS, FLOOR, BELT = (shared_blocks(0, 0)[name] for name in _FIXED_WIDTHS)
 
+STANDING_KNEE_RAD = np.radians(3)
 _MIN_SIZES = np.where(TYPICAL_SIZES > 0, 0.35 * TYPICAL_SIZES, -np.inf)  # below a toddler's: no radius may vanish
 _SINES = np.arange(2, TERMS, 2)
 _TO_SLOPES = np.zeros((TERMS, TERMS))  # from Fourier terms to their derivatives by phase
@@ -74,7 +76,7 @@ class Cycle(NamedTuple):
         leg = sizes[SIZES.index("thigh")] + sizes[SIZES.index("shank")]
         units = np.r_[np.ones(POSE_SIZE), [leg] * 3][:, None]
         toward_run = np.tensordot(run.mean - walk.mean, model.basis, 1)
-        return cls(units * model.mean, units * model.basis[:components], units * toward_run, model.standing)
+        return cls(units * model.mean, units * model.basis[:components], units * toward_run, _at_ease(model.standing))
 
 
 class Free(NamedTuple):
@@ -142,6 +144,15 @@ class State:
         """(knots, CHANNELS, k) as changes of the configuration."""
         sway = about_z(self["heading"]) @ channels[:, POSE_SIZE:]
         return np.concatenate([sway, 0 * sway[:, :1], channels[:, :POSE_SIZE]], axis=1)
+
+
+def _at_ease(standing: np.ndarray) -> np.ndarray:
+    """The model stands on legs as in mid-stance. Someone who really stands has them straighter."""
+    standing = standing.copy()
+    for side in SIDES:
+        hip, knee, ankle = (POSE_AXES.index((f"{side}_{segment}", "y")) for segment in ("thigh", "shank", "foot"))
+        standing[[hip, knee, ankle]] += np.array([0.5, -1, 0.5]) * (standing[knee] - STANDING_KNEE_RAD)
+    return standing
 
 
 def walk_and_run(model: MotionModel) -> tuple[Gaussian, Gaussian]:

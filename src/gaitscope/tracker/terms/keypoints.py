@@ -8,6 +8,7 @@ import numpy as np
 
 from gaitscope.body_model.linkage import Posed, forward_kinematics
 from gaitscope.perception.keypoints import KEYPOINTS, LIMBS, OPPOSITES, both
+from gaitscope.perception.views import nearest
 from gaitscope.tracker.cameras import by_scene_motion
 from gaitscope.tracker.keypoint_offsets import ATTACHED_KEYPOINTS
 from gaitscope.tracker.linearisation import Linearisation
@@ -17,8 +18,8 @@ from gaitscope.tracker.terms import Stage
 
 # In metres at the walker. They are above one frame's scatter, since the next frames repeat much of its error.
 _SIGMAS_M = {"nose": 0.04, "ear": 0.05, "hip": 0.03, "heel": 0.03, "toe": 0.03}
-SIGMA_M, SIGMA_PX = 0.022, 0.7
-WITH_POINTS = 1.5  # the sigmas are this much wider once points on the skin hold the limbs
+SIGMA_M, SIGMA_PX = 0.026, 0.7
+WITH_POINTS = 1.3  # the sigmas are this much wider once points on the skin hold the limbs
 OUTLIER_SIGMAS = 1.5
 RELABELLING_COST = 3.0  # in squared sigmas, for each pair of limbs
 RELABELLED_WEIGHT = 0.5  # a detector that confuses the sides also places them worse
@@ -80,7 +81,20 @@ class Keypoints:
                 cauchy(self.metres**2 * ((body - self.targets) ** 2).sum(-1), self.scales, self.scales)[0]
                 for body in (projected, projected[:, OPPOSITES])
             )
-            rows = np.flatnonzero(((straight - crossed) * self.confidence)[:, limbs].sum(1) > RELABELLING_COST)[:, None]
+            crossing = ((straight - crossed) * self.confidence)[:, limbs].sum(1) > RELABELLING_COST
+            rows = np.flatnonzero(crossing & ~_unanimous(linearisation.problem, crossing))[:, None]
             for column in (self.targets, self.confidence):
                 column[rows, limbs] = column[rows, OPPOSITES[limbs]]
             self.weights[rows, limbs] *= RELABELLED_WEIGHT
+
+
+def _unanimous(problem: Problem, votes: np.ndarray) -> np.ndarray:
+    """Where several views all contradict the body at once, it is the body that is wrong, and not their labels."""
+    witnesses, agreeing = np.zeros((2, len(votes)))
+    for view in np.unique(problem.owners):
+        rows = np.flatnonzero(problem.owners == view)
+        closest = rows[nearest(problem.times[rows], problem.times)]
+        present = np.abs(problem.times[closest] - problem.times) < problem.start.period
+        witnesses += present
+        agreeing += present & votes[closest]
+    return (witnesses > 1) & (agreeing == witnesses)

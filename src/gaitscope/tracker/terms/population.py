@@ -11,7 +11,7 @@ from gaitscope.tracker.variables import BODY, OFFSETS, walk_and_run
 
 BODY_WEIGHT = 2.5  # the ellipsoids' own error repeats in every frame, so frames are not independent evidence
 STYLE_WEIGHT = 0.15  # a few dozen people understate how much styles differ
-WITH_POINTS = 3.0  # points on the skin place the joints better than keypoints, whose offsets are then this much freer
+WITH_POINTS = 7.0  # points on the skin place the joints better than keypoints, whose offsets are then this much freer
 GIVEN_STATURE_SD_M = 0.003
 _SIZE_PRECISION = np.linalg.inv(SIZE_COVARIANCE)
 
