@@ -1,6 +1,7 @@
 import csv
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -124,3 +125,19 @@ def test_an_unchanged_result_keeps_its_page(tracked, run):
     page.unlink()
     run("track a -o out --report")
     assert page.exists()
+
+
+def test_every_walker_gets_a_result_and_a_row_and_one_failure_stops_no_other(tracked, run, monkeypatch):
+    import gaitscope
+
+    def job(file):
+        return SimpleNamespace(fit=lambda: tracked.append(file), motion=lambda: gaitscope.read_motion(file))
+
+    files = ["stranger.trc", "empty.c3d", "P01/Walk01.trc"]
+    monkeypatch.setattr("gaitscope.api.tracking.begin_jobs", lambda *_, **__: map(job, files))
+    for _ in range(2):
+        done = run("track a -o out --walker all")
+        assert (done.status, "(walker 2)" in done.err) == (1, True)
+        speeds = {name: row["speed_m_s"] and round(float(row["speed_m_s"]), 1) for name, row in summary().items()}
+        assert speeds == {"a-walker-1": 1.5, "a-walker-2": "", "a-walker-3": 1.2}
+    assert tracked == [*files, "empty.c3d"]

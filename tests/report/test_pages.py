@@ -123,13 +123,15 @@ def test_on_a_phone_the_slider_is_wide_and_no_word_is_broken(visit, report):
 
 
 def test_each_side_the_uncertainty_and_what_was_filled_are_shown(visit, tmp_path, tracked, monkeypatch):
-    monkeypatch.setattr(type(tracked), "stature_m", 1.74, raising=False)
+    monkeypatch.setattr(type(tracked), "stature_m", 1.74)
     hidden = replace(tracked, confidence=tracked.confidence * (np.arange(len(tracked)) % 5 > 0)[:, None])
-    object.__setattr__(hidden, "uncertainty", {"speed_m_s": 0.02, "stride_length_m": None, "knee_flexion_deg": 2.7})
+    uncertainty = {"speed_m_s": 0.02, "stride_length_m": None, "knee_flexion_deg": 2.7}
+    hidden = replace(hidden, uncertainty=uncertainty, quality=replace(hidden.quality, left_out=("feet",)))
     page, gait = visit(gaitscope.write_report(hidden, tmp_path / "a.html", video=False)), gaitscope.analyze(hidden)
     expect(page.locator(".headlines")).to_contain_text(f"{gait.speed_m_s:.2f} ± 0.02 m/s")
     expect(page.locator(".headlines")).to_contain_text("Fitted stature1.74 m")
     expect(page.locator("#curves")).to_contain_text(re.compile(r"Knee flexion ± 2\.7° filled L [12]\d%, R [12]\d%"))
+    expect(page.locator("#quality")).to_contain_text("left out of the fit: feet")
     stance = page.locator("#measures tr", has_text="Stance %").locator("td")
     expect(stance).to_contain_text([f"{each.stance_percent:.1f}" for each in (gait, gait.left, gait.right)])
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gaitscope.body_model.anatomy import TYPICAL_SIZES, body_of
 from gaitscope.body_model.skeleton import POINTS, SEGMENTS
 from gaitscope.errors import InputError
 from gaitscope.storage import results
@@ -16,6 +17,12 @@ from gaitscope.storage.results import FILES, Origin, read_result, write_result
 from gaitscope.storage.summary import Row, is_summary, write_summary
 
 MINE = Origin("/lab/a.c3d", "a" * 64)
+
+
+@pytest.fixture
+def tracked(tracked):
+    """With a whole body, which has a stature."""
+    return replace(tracked, body=body_of(TYPICAL_SIZES), uncertainty={"speed_m_s": 0.02})
 
 
 def table(path):
@@ -27,6 +34,8 @@ def test_a_tracked_walk_comes_back_whole(tmp_path, tracked):
     result = read_result(tmp_path / "歩行")
     assert to_npz(result.motion) == to_npz(tracked)
     assert (result.motion.quality, result.motion.capture) == (tracked.quality, tracked.capture)
+    assert result.figures["stature_m"] == pytest.approx(tracked.stature_m)
+    assert result.figures["uncertainty"] == {"speed_m_s": 0.02}
     assert result.motion.camera.size == (640, 480)
     assert result.figures["speed_m_s"] == pytest.approx(result.gait.speed_m_s) == pytest.approx(1.25, abs=0.02)
 

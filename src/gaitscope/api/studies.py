@@ -38,8 +38,8 @@ from gaitscope.storage.summary import Row, write_summary
 
 if TYPE_CHECKING:
     from gaitscope.api.database import Database
+    from gaitscope.api.tracking import Job
     from gaitscope.gait.pooling import Group
-    from gaitscope.tracker.tracking import Tracking
 
 MAX_BATCH = 1024  # more than the largest GPU holds
 _OTHER_KINDS = {
@@ -67,10 +67,17 @@ class _Halfway:
 
     folder: Path
     origin: Origin
-    tracking: "Tracking"
+    job: "Job"
 
 
-_Stage = Written | _Halfway
+@dataclass(frozen=True)
+class _Walkers:
+    """What became of everyone in one capture, by the names of their result folders."""
+
+    outcomes: dict[str, Outcome[Written]]
+
+
+_Stage = Written | _Halfway | _Walkers
 _Runner = Callable[[list[Task[Any]]], Iterator[Outcome[Any]]]
 
 
@@ -92,6 +99,7 @@ def track_all(
 
     A finished capture whose files and options are unchanged is not tracked again, unless `force` is set.
     `db` extends the motion model with a lab's cycles. `scheduler` is the address of a Dask cluster.
+    `walker="all"` writes `<name>-walker-1`, `<name>-walker-2` and so on, nearest first, with an outcome for each.
     A folder of captures or a list stands for its captures, and `controls` is as in `analyze_all`.
     `batch` fits that many captures at once on JAX's device, which is for a GPU.
     """
@@ -141,6 +149,8 @@ def _study(
     pooled = is_study(trial.entry for trial in trials) or bool(reference and any(trial.entry for trial in trials))
     if reference and not (pooled or run.report):
         raise OptionError("controls=... has no effect without a list of people or report=True. Give either.")
+    if pooled and options.get("walker") == "all":
+        raise OptionError("a study's row is one person, so walker=... must be a number. Choose one.")
     for folder, has_study in [(run.out, pooled), *([(run.out / CONTROLS, True)] if reference else [])]:
         check_tables(folder, has_study, run.force)
     stored = [trial for trial in reference if is_result(trial.path)]
@@ -228,29 +238,31 @@ class _Run:
         run: _Runner = partial(self.run_tasks, processes=processes, ordered=False)
         # Any table may lie in a folder of trials, and few are Nexus's.
         doubtful = {trial.path for trial in trials if trial.found and trial.path.suffix.lower() == ".csv"}
-        outcomes: dict[Path, Outcome[Written]] = {}
+        outcomes: dict[Path, dict[str, Outcome[Written]]] = {path: {} for path in paths}
         try:
-            for outcome in self._in_batches(tasks, self.batch, run) if self.batch else run(tasks):
-                if outcome.value is not None and not is_result(outcome.value.folder):
-                    message = f"{outcome.value.folder}: only the worker can see it. Put OUT on a disk that all share."
-                    outcome = Outcome(outcome.input, "failed", message=message)
-                elif outcome.status == "failed" and outcome.input in doubtful:
-                    outcome = replace(outcome, status="skipped")
-                outcomes[outcome.input] = outcome
-                announce(outcome)
+            for whole in self._in_batches(tasks, self.batch, run) if self.batch else run(tasks):
+                path = whole.input
+                for name, outcome in (
+                    whole.value.outcomes if isinstance(whole.value, _Walkers) else {names[path]: whole}
+                ).items():
+                    if outcome.value is not None and not is_result(outcome.value.folder):
+                        cause = "only the worker can see it. Put OUT on a disk that all share."
+                        outcome = Outcome(path, "failed", message=f"{outcome.value.folder}: {cause}")
+                    elif outcome.status == "failed" and path in doubtful:
+                        outcome = replace(outcome, status="skipped")
+                    outcomes[path][name] = replace(outcome, input=path)
+                    announce(outcomes[path][name])
         finally:  # an interrupted run still lists what it finished
-            finished = [outcomes[path] for path in paths if path in outcomes]
-            write_summary(
-                self.out, [Row(each.input, names[each.input], each.status, each.message) for each in finished]
-            )
-        return finished
+            finished = [pair for own in outcomes.values() for pair in own.items()]
+            write_summary(self.out, [Row(each.input, name, each.status, each.message) for name, each in finished])
+        return [outcome for _, outcome in finished]
 
     def _check_kind(self, options: Mapping[str, Any], path: Path) -> None:
         kind = kind_of(path)
         if kind != self.kind and not (kind == "camera" and self.kind == "capture" and options.get("height")):
             raise InputError(f"{path}: {_OTHER_KINDS[kind]}")
 
-    def _in_batches(self, tasks: list[Task[_Stage]], lanes: int, run: _Runner) -> Iterator[Outcome[Written]]:
+    def _in_batches(self, tasks: list[Task[_Stage]], lanes: int, run: _Runner) -> Iterator[Outcome[Any]]:
         """The workers do all but the fit, so that this process alone holds the GPU."""
         from gaitscope.tracker.tracking import fit_together
 
@@ -262,7 +274,7 @@ class _Run:
                 else:
                     yield outcome
             try:
-                fit_together([each.tracking for each in begun.values()], lanes)
+                fit_together([each.job for each in begun.values()], lanes)
             except (RuntimeError, MemoryError) as error:  # JAX reports a full device as the former
                 message = f"its batch failed ({brief(error)}). Make the batch smaller, or do without one."
                 yield from (Outcome(path, "failed", message=naming(path, message)) for path in begun)
@@ -272,15 +284,11 @@ class _Run:
     def _begin(self, folder: Path, options: dict[str, Any], path: Path) -> _Stage:
         """One input, to its result or, in a batch, up to its fit."""
         self._check_kind(options, path)
-        source = source_hash(path, self.kind, options.get("walker", 1))
-        # Reading a mocap file again costs less than knowing every file that it depends on.
-        stamp = fingerprint(path, source, options, self.model.id) if self.kind == "capture" else None
-        origin = Origin(str(absolute(path)), source, stamp)
-        check_replaceable(folder, origin, self.force)
-        if not self.force and (result := _finished(folder, origin)):
-            return self._written(result, unchanged=True)
-        for table in folder.glob("*.csv"):
-            check_not_open(table)
+        if options.get("walker") == "all":
+            return self._everyone(folder, options, path)
+        origin = self._origin(options, path)
+        if kept := self._kept(folder, origin):
+            return kept
         if self.kind == "mocap":
             from gaitscope.mocap import read_motion
 
@@ -295,10 +303,43 @@ class _Run:
             return _Halfway(folder, origin, begin_tracking(path, model=self.model, **options))
         return self._write(folder, origin, track(path, model=self.model, **options))
 
+    def _everyone(self, folder: Path, options: dict[str, Any], path: Path) -> _Walkers:
+        """Each walker in a capture, nearest first. One whose fit fails stops no other."""
+        from gaitscope.api.tracking import begin_jobs
+
+        def follow(number: int, own: Path, job: "Job", path: Path) -> Written:
+            origin = self._origin(options | {"walker": number}, path)
+            if kept := self._kept(own, origin):
+                return kept
+            job.fit()
+            return self._write(own, origin, job.motion())
+
+        outcomes = {}
+        for number, job in enumerate(begin_jobs(path, model=self.model, **options), 1):
+            own = folder.with_name(f"{folder.name}-walker-{number}")
+            outcome = attempt(path, partial(follow, number, own, job))
+            outcomes[own.name] = replace(outcome, message=outcome.message and f"{outcome.message} (walker {number})")
+        return _Walkers(outcomes)
+
+    def _origin(self, options: dict[str, Any], path: Path) -> Origin:
+        source = source_hash(path, self.kind, options.get("walker", 1))
+        # Reading a mocap file again costs less than knowing every file that it depends on.
+        stamp = fingerprint(path, source, options, self.model.id) if self.kind == "capture" else None
+        return Origin(str(absolute(path)), source, stamp)
+
+    def _kept(self, folder: Path, origin: Origin) -> Written | None:
+        """The result that an earlier run finished. Without one, it is made sure that a new one can be written."""
+        check_replaceable(folder, origin, self.force)
+        if not self.force and (result := _finished(folder, origin)):
+            return self._written(result, unchanged=True)
+        for table in folder.glob("*.csv"):
+            check_not_open(table)
+        return None
+
     def _end(self, fitted: _Halfway, path: Path) -> Written:
         from gaitscope.api.tracking import end_tracking
 
-        return self._write(fitted.folder, fitted.origin, end_tracking(path, fitted.tracking))
+        return self._write(fitted.folder, fitted.origin, end_tracking(path, fitted.job))
 
     def _write(self, folder: Path, origin: Origin, motion: Motion) -> Written:
         gait = analyze(motion, model=self.model)

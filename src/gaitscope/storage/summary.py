@@ -1,5 +1,6 @@
 """`OUT/summary.csv`: one row an input, failures included, over every run that wrote into OUT."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields
@@ -29,7 +30,7 @@ class Row(NamedTuple):
 def write_summary(out: Path, rows: Sequence[Row]) -> None:
     """This run's rows with their results' figures, after those of other inputs that earlier runs wrote into `out`."""
     own = {
-        printable(absolute(row.input)): (_figures(out / row.name) if row.status == "ok" else {})
+        _source(absolute(row.input), row.name): (_figures(out / row.name) if row.status == "ok" else {})
         | {"name": printable(row.name), "status": row.status, "message": printable(row.message)}
         for row in rows
     }
@@ -44,6 +45,12 @@ def write_summary(out: Path, rows: Sequence[Row]) -> None:
 def is_summary(path: Path) -> bool:
     """Whether a file has a summary's columns, however a spreadsheet has saved it."""
     return has_columns(path, SUMMARY_COLUMNS)
+
+
+def _source(path: Path, name: str) -> str:
+    """What tells a row from the others: its input and, where several people were followed in that, the walker."""
+    walker = re.search(r"-walker-(\d+)$", name)
+    return printable(path) + (f" (walker {walker[1]})" if walker and not path.stem.endswith(walker[0]) else "")
 
 
 def _figures(folder: Path) -> dict[str, Any]:
@@ -71,7 +78,7 @@ def _earlier_results(out: Path, rewritten: set[str]) -> Iterator[tuple[str, dict
     for folder in sorted(out.iterdir()) if out.is_dir() else ():
         if folder.name not in rewritten and is_result(folder):
             with suppress(InputError):
-                source = printable(read_origin(folder).input or absolute(folder))
+                source = _source(Path(read_origin(folder).input or absolute(folder)), folder.name)
                 yield source, _figures(folder) | {"name": printable(folder.name), "status": "ok"}
 
 
