@@ -24,9 +24,9 @@ class _Part(NamedTuple):
 
 
 _CENTRAL = {
-    "pelvis": _Part("pelvis", (0.0, 0, 0.045), (0.102, 0.160, 0.135), "trunk", (0.040, 0, 0.020)),
-    "buttocks": _Part("pelvis", (-0.052, 0, -0.005), (0.080, 0.150, 0.105), "trunk", (0.035, 0, 0.030)),
-    "abdomen": _Part("trunk", (0.018, 0, 0.190), (0.100, 0.140, 0.190), "trunk", (0.030, 0, 0)),
+    "pelvis": _Part("pelvis", (0.015, 0, 0.045), (0.102, 0.160, 0.135), "trunk", (0.040, 0, 0.020)),
+    "buttocks": _Part("pelvis", (-0.037, 0, -0.005), (0.080, 0.150, 0.105), "trunk", (0.035, 0, 0.030)),
+    "abdomen": _Part("trunk", (0.028, 0, 0.190), (0.100, 0.140, 0.190), "trunk", (0.030, 0, 0)),
     "chest": _Part("trunk", (0.012, 0, 0.365), (0.115, 0.152, 0.165), "trunk", (0.012, 0, 0.010)),
     "upper_back": _Part("trunk", (-0.020, 0, 0.460), (0.082, 0.165, 0.095), "trunk", (0.010, 0, 0.020)),
     "pack": _Part("trunk", (0.0, 0, 0.330), (0.080, 0.125, 0.190), "trunk", (0.001, 0, 0.001)),  # hidden unless worn
@@ -35,10 +35,10 @@ _CENTRAL = {
     "face": _Part("head", (0.055, 0, 0.172), (0.062, 0.062, 0.085), "head", (0.012, 0, 0.010)),
 }
 _PAIRED = {
-    "upper_thigh": _Part("thigh", (0.003, 0.002, -0.115), (0.088, 0.084, 0.225), "thigh", (0.030, 0, 0.020)),
-    "lower_thigh": _Part("thigh", (0.005, 0, -0.280), (0.065, 0.062, 0.190), "thigh", (0.012, 0, 0)),
-    "knee": _Part("shank", (0.003, 0, 0), (0.054, 0.052, 0.100), "shank", (0.008, 0, 0)),
-    "calf": _Part("shank", (-0.016, 0, -0.130), (0.058, 0.055, 0.175), "shank", (0.010, 0, 0.020)),
+    "upper_thigh": _Part("thigh", (0.018, 0.002, -0.115), (0.088, 0.084, 0.225), "thigh", (0.030, 0, 0.020)),
+    "lower_thigh": _Part("thigh", (-0.001, 0, -0.280), (0.065, 0.062, 0.190), "thigh", (0.012, 0.012, 0)),
+    "knee": _Part("shank", (-0.006, 0, 0), (0.054, 0.052, 0.100), "shank", (0.008, 0.016, 0)),
+    "calf": _Part("shank", (-0.022, 0, -0.130), (0.058, 0.055, 0.175), "shank", (0.010, 0.012, 0.020)),
     "shin": _Part("shank", (-0.005, 0, -0.315), (0.038, 0.035, 0.175), "shank"),
     "heel": _Part("foot", (0.018, 0, -0.030), (0.080, 0.037, 0.046), "foot", (0.008, 0, 0)),
     "forefoot": _Part("foot", (0.105, 0, -0.045), (0.098, 0.046, 0.027), "foot"),
@@ -107,8 +107,9 @@ TYPICAL_SIZES, SIZE_COVARIANCE, PART_SEGMENTS, SIZE_TO_CENTRES, SIZE_TO_RADII = 
 PART_NAMES = (*_CENTRAL, *(f"{side}_{name}" for name in _PAIRED for side in SIDES))
 
 _SKULL = PART_NAMES.index("skull")
-# From the soles to the crown, standing straight.
-SIZE_TO_STATURE = (
+CROWN_ALLOWANCE = 1.014  # a walking body's outline falls this much short of the stature that is measured standing tall
+# From the soles to the crown.
+SIZE_TO_STATURE = CROWN_ALLOWANCE * (
     SIZE_TO_CENTRES[_SKULL, 2]
     + SIZE_TO_RADII[_SKULL, 2]
     + sum(_UNIT[bone] for bone in ("trunk", "thigh", "shank"))

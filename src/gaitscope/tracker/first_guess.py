@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from gaitscope.body_model.anatomy import TYPICAL_SIZES
+from gaitscope.body_model.anatomy import SIZE_TO_STATURE, TYPICAL_SIZES
 from gaitscope.perception.keypoints import both
 from gaitscope.perception.views import View, nearest
 from gaitscope.tracker import phasing
@@ -31,6 +31,7 @@ MOVING_M_S = 0.35  # slower than this, the direction of travel says little about
 BRISK_M_S = 0.7  # faster than this, people hardly go sideways or turn on the spot
 IN_PLACE_M = 0.9  # a walker who stays within this is on a treadmill, or is not walking
 GUESSED_STATURES_M = (0.8, 2.3)
+TYPICAL_STATURE_M = SIZE_TO_STATURE @ TYPICAL_SIZES
 TREADMILL_HEADINGS = 12
 TREADMILL_SPEEDS_M_S = (0.0, 0.6, 1.3, 2.0, 3.2)
 FACING_SMOOTHING_S, BOUT_S = 0.12, 0.7
@@ -47,7 +48,7 @@ def pose_problem(views: Sequence[View], knots: np.ndarray, settings: Settings, f
     blocks = shared_blocks(settings.components, len(views))
     shared = first.shared.copy() if first else np.zeros(blocks["zooms"].stop)
     if first is None:
-        scale = (settings.stature_m or np.clip(stature(views, knots, path), *GUESSED_STATURES_M)) / TYPICAL_SIZES[0]
+        scale = (settings.stature_m or np.clip(stature(views, knots, path), *GUESSED_STATURES_M)) / TYPICAL_STATURE_M
         shared[BODY], shared[OFFSETS] = scale * TYPICAL_SIZES, scale * TYPICAL_OFFSETS
     shared[blocks["style"]], shared[blocks["belt"]] = walk_and_run(settings.model)[0].mean[: settings.components], 0
     cycle = Cycle.of(settings.model, settings.components, shared[BODY])

@@ -15,14 +15,14 @@ _PLACES = {
     "shoulder": ("shoulder", (0, 0, 0.005), 0.005),
     "elbow": ("elbow", (0, 0, 0), 0.004),
     "wrist": ("wrist", (0, 0, 0), 0.004),
-    "hip": ("hip", (0, 0, -0.015), 0.005),
-    "knee": ("knee", (0.005, 0, 0), 0.004),
+    "hip": ("hip", (0.015, 0, -0.015), 0.005),
+    "knee": ("knee", (0, 0, 0), (0.004, 0.02, 0.004)),
     "ankle": ("ankle", (0, 0, 0.005), 0.004),
     "heel": ("heel", (0.010, 0, 0.025), 0.006),
     "toe": ("toe", (0.030, 0, 0.015), 0.008),
 }
 TYPICAL_OFFSETS = np.array([offset for _, offset, _ in _PLACES.values()], float).ravel()
-OFFSET_SD_M = np.repeat([spread for *_, spread in _PLACES.values()], 3)
+OFFSET_SD_M = np.ravel([np.broadcast_to(spread, 3) for *_, spread in _PLACES.values()])
 
 
 def _places() -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gaitscope.body_model import Motion
-from gaitscope.body_model.anatomy import PART_NAMES
+from gaitscope.body_model.anatomy import CROWN_ALLOWANCE, PART_NAMES
 from gaitscope.body_model.skeleton import POINT_OFFSETS, POINTS
 from gaitscope.body_model.surface import Body
 from gaitscope.calibration.camera import Camera
@@ -44,4 +44,4 @@ class TrackedMotion(Motion):
         skull = PART_NAMES.index("skull")
         sole = -POINT_OFFSETS[POINTS.index("left_heel"), 2] @ self.lengths
         crown = self.body.centres[skull, 2] + self.body.radii[skull, 2]
-        return float(sole + self.leg_length + self.length("trunk") + crown)
+        return CROWN_ALLOWANCE * float(sole + self.leg_length + self.length("trunk") + crown)
