@@ -52,6 +52,11 @@ class Pose(NamedTuple):
     to_frame: np.ndarray  # (2, 3) from the mask's pixels
     roi: Roi  # the square that this person should have had
 
+    @property
+    def area(self) -> float:
+        """Of the mask, in the frame's pixels."""
+        return float(np.count_nonzero(self.logits > 0) * abs(np.linalg.det(self.to_frame[:, :2])))
+
 
 def find_people(crop: Crop, roi: Roi) -> list[Roi]:
     """The square of each person in this one, the surest first. The network looks for heads and shoulders."""

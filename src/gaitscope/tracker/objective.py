@@ -7,13 +7,14 @@ cost = keypoints + outline + containment + points      what the cameras saw
 """
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gaitscope.tracker.linearisation import Linearisation
 from gaitscope.tracker.problem import Problem
-from gaitscope.tracker.solver import Term, minimise
+from gaitscope.tracker.solver import Term, linearise, minimise
 from gaitscope.tracker.terms import Stage
 from gaitscope.tracker.terms.departures import Departures
 from gaitscope.tracker.terms.distance import Distance
@@ -42,16 +43,19 @@ class Plan(NamedTuple):
     annealing: float
     max_steps: int
     steady: bool = False  # the pose is the motion model's, with no departures
+    # It is repeated, with fresh weights, while it takes more than this share off the cost: a limb is still being found.
+    settled: float = 1.0
 
 
-BY_KEYPOINTS = (Plan(COARSE, 4, 2, steady=True), Plan(COARSE, 2.5, 2))
+BY_KEYPOINTS = (Plan(COARSE, 4, 2, steady=True), Plan(COARSE, 2.5, 2, settled=0.35))
 BY_SURFACE = (Plan(FULL, 5, 1, steady=True), Plan(FULL, 3, 1, steady=True), Plan(FULL, 2.2, 2, steady=True))
-REFINING = (Plan(FULL, 1.6, 2), Plan(FULL, 1, 3))
+TURNING = Plan(COARSE, 1.5, 2)
+REFINING = (Plan(FULL, 1.6, 2, settled=0.35), Plan(FULL, 1, 3, settled=0.12))
 TOLERANCE = 0.01  # a stage ends when a step takes less than this share off the cost
-# A stage is repeated, with fresh weights, while it takes more than this share off: a limb is still being found.
-UNSETTLED, MAX_ROUNDS = 0.12, 4
+MAX_ROUNDS = 4
+SUSPECT_DEPARTURE_RAD = np.radians(45)  # walks and runs stay within this of the model
 # A distant camera is turned only if that is more than a calibration's own error, and the keypoints plainly ask for it.
-MIN_TURN_RAD, MIN_TURN_GAIN = np.radians(0.6), 9
+MIN_TURN_RAD, MIN_TURN_GAIN = np.radians(0.6), 0.05
 
 
 class Fit(NamedTuple):
@@ -61,15 +65,27 @@ class Fit(NamedTuple):
 
 def fit(problem: Problem) -> Fit:
     """All frames at once. It raises `LinAlgError` if no body settles."""
-    settings, blocks = problem.settings, _free_blocks(problem)
-    stage = Stage(problem.start, {}, 1)
-    by_keypoints = problem.has_keypoints and "keypoints" not in settings.without
-    for plan in BY_KEYPOINTS if by_keypoints else BY_SURFACE:
+    settings = problem.settings
+    if not problem.has_keypoints or "keypoints" in settings.without:
+        return _refined(problem, BY_SURFACE)
+    found = _refined(problem, BY_KEYPOINTS)
+    if not problem.has_points or settings.without or np.abs(found.final.state["departure"]).max() < SUSPECT_DEPARTURE_RAD:
+        return found
+    # Either the movement is unusual, or the detector keeps misplacing a limb. The points and the outline tell which.
+    blind = _refined(replace(problem, settings=replace(settings, without={"keypoints"})), BY_SURFACE)
+    surface = Surface(problem, Stage(problem.start, {}, 1))
+    return min(found, blind, key=lambda one: linearise(problem, [surface], one.final.state).cost)
+
+
+def _refined(problem: Problem, approach: tuple[Plan, ...]) -> Fit:
+    stage, blocks = Stage(problem.start, {}, 1), _free_blocks(problem)
+    for plan in approach:
         stage = _after(_settle(problem, plan, stage, blocks))
         if problem.in_place and not plan.steady:
             stage.state["belt"][:] = planted_velocity(stage.state)
-    if by_keypoints and problem.is_first and len(problem.views) > 1 and "turns" not in blocks:
-        turned, gain = _descend(problem, BY_KEYPOINTS[-1]._replace(annealing=1.5), stage, blocks | {"turns"})
+    if approach is BY_KEYPOINTS and problem.is_first and len(problem.views) > 1 and "turns" not in blocks:
+        settled, _ = _descend(problem, TURNING, stage, blocks)
+        turned, gain = _descend(problem, TURNING, stage := _after(settled), blocks | {"turns"})
         turn = np.linalg.norm(turned.state["turns"].reshape(-1, 3), axis=1).max()
         if turn > MIN_TURN_RAD and gain > MIN_TURN_GAIN:
             stage, blocks = _after(turned), blocks | {"turns"}
@@ -87,9 +103,9 @@ def _free_blocks(problem: Problem) -> set[str]:
 
 
 def _settle(problem: Problem, plan: Plan, stage: Stage, blocks: Collection[str]) -> Linearisation:
-    for _ in range(1 if plan.steady else MAX_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         reached, gain = _descend(problem, plan, stage, blocks)
-        if gain < UNSETTLED or (plan in (BY_KEYPOINTS[-1], REFINING[0]) and gain < 3 * UNSETTLED):
+        if gain <= plan.settled:
             break
         stage = _after(reached)
     return reached

@@ -25,6 +25,7 @@ class Settings:
     summed_field: bool = False  # the paper's distance from a point to the skin, in place of ours
     floor_is_measured: bool = False
     stature_m: float | None = None
+    scale_is_known: bool = False  # by the walker's stature, besides the rig
     free_cameras: frozenset[str] = frozenset()  # the blocks of the views' variables that are fitted besides the clocks
 
 

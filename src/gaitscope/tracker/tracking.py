@@ -72,7 +72,7 @@ class Tracking:
         components = min(variant.components or len(model.basis), len(model.basis))
         free_cameras |= frozenset() if observations.lens_is_known else {"zooms"}
         kept = None if self.has_scale else stature_m
-        self.settings = Settings(model, components, variant.without, variant.summed_field, False, kept, free_cameras)
+        self.settings = Settings(model, components, variant.without, variant.summed_field, False, kept, bool(stature_m), free_cameras)
         self.given = self.observations = observations
         self.stature_m, self.scale_sd = stature_m, RIG_SCALE_SD
         self._refusal: TrackingError | None = None

@@ -13,7 +13,7 @@ import numpy as np
 from gaitscope.perception.background import Background, differs
 from gaitscope.perception.blazepose import ROI_MARGIN, Pose, Roi, estimate_pose, find_people
 from gaitscope.perception.detectors.background import MAX_PEOPLE
-from gaitscope.perception.keypoints import OPPOSITES, Keypoints, both
+from gaitscope.perception.keypoints import Keypoints, both
 from gaitscope.perception.pictures import THUMBNAIL_SCALE, Picture, keyframes
 from gaitscope.perception.plate import sort_pixels
 from gaitscope.perception.segmentation import Segmented, occupancy, segment, segment_between
@@ -25,7 +25,8 @@ MIN_ROI_PX = 48  # a smaller person shows no gait
 MISPLACED = 0.1  # of its side: a square that is this far from the one that the network asks for is tried again
 MAX_GROWTH = 1.4  # of a square between frames; more is a jump to something else
 MAX_STRIDE = 0.6  # of a square's side: nobody goes further between two of the network's calls
-SAME_PERSON = 0.08  # of a square's side, between the keypoints of two poses
+SAME_PERSON = 0.6  # of a mask, that lies in another
+SURER = 0.05  # the lead in mean confidence by which one pose of a person replaces another
 PATIENCE_S = 0.25  # someone is looked for this long after they were last seen
 SPARSE_PERIOD_S = 0.22  # between the network's calls, where the background model may serve the frames between
 SEARCH_EVERY_S, WHOLE_VIEW_EVERY_S = 0.5, 4.0
@@ -132,9 +133,12 @@ class PoseSearch:
             last, roi = index, Roi(found.roi.centre, (roi.up + 2 * found.roi.up) / 3)
 
     def _add(self, index: int, pose: Pose) -> bool:
-        if _is_among(pose, self._poses[index]):
+        """Unless they are known. A search that strayed onto them from a shadow has a poor pose, which gives way."""
+        known = self._poses[index]
+        same = [other for other in known if _are_one(pose, other)]
+        if any(other.keypoints.confidence.mean() > pose.keypoints.confidence.mean() - SURER for other in same):
             return False
-        self._poses[index].append(pose)
+        known[:] = [*(other for other in known if all(other is not one for one in same)), pose]
         return True
 
 
@@ -190,7 +194,7 @@ class LearnedDetector:
         ]
         poses: list[Pose] = []
         for roi in [*rois, *lone]:
-            if (pose := _settled(picture, roi, tries=2)) and not _is_among(pose, poses):
+            if (pose := _settled(picture, roi, tries=2)) and not any(_are_one(pose, other) for other in poses):
                 poses.append(pose)
         found = [segment_between(picture, *pair, share, self._background) for pair in plain]
         return [*filter(None, found), *(one.detection for one in self._segmented(picture, poses))]
@@ -230,11 +234,10 @@ def _blend(first: Roi, second: Roi, share: float) -> Roi:
     return Roi(*((1 - share) * one + share * other for one, other in zip(first, second, strict=True)))
 
 
-def _is_among(pose: Pose, others: Sequence[Pose]) -> bool:
-    return any(_distance(pose.keypoints, other.keypoints) < SAME_PERSON * pose.roi.side for other in others)
-
-
-def _distance(first: Keypoints, second: Keypoints) -> float:
-    """Whichever way left and right are labelled."""
-    straight, crossed = (np.hypot(*(first.pixels - pixels).T) for pixels in (second.pixels, second.pixels[OPPOSITES]))
-    return float(np.median(np.minimum(straight, crossed)))
+def _are_one(first: Pose, second: Pose) -> bool:
+    """Whether most of the smaller mask lies in the larger."""
+    small, large = sorted((first, second), key=lambda pose: pose.area)
+    cells = 4 * np.argwhere(small.logits[::4, ::4] > 0)[:, ::-1]
+    to_large = cv2.invertAffineTransform(large.to_frame) @ np.r_[small.to_frame, [[0, 0, 1]]]
+    columns, rows = np.rint(cells @ to_large[:, :2].T + to_large[:, 2]).astype(int).clip(0, len(large.logits) - 1).T
+    return bool(np.count_nonzero(large.logits[rows, columns] > 0) >= SAME_PERSON * len(cells))
