@@ -30,7 +30,9 @@ def info(path: PathLike, **options: Unpack[ReadOptions]) -> dict[str, Any]:
     from gaitscope.calibration import rig_files
 
     if rig_files.is_rig_file(path):
-        return {"kind": "rig"} | _rig(path, options, None)
+        others = options.get("rig")  # the rest of a calibration that comes as several files
+        files = [path, *others] if isinstance(others, list | tuple) else path
+        return {"kind": "rig"} | _rig(files, options, None)
     if path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt") and is_list(path):
         entries = read_list(path)
         missing = [str(entry.path) for entry in entries if not entry.path.exists()]

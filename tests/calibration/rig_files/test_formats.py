@@ -8,6 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gaitscope.api.contents import info
 from gaitscope.calibration.camera import Rig
 from gaitscope.calibration.rig_files import read_rig, write_rig
 from gaitscope.errors import InputError
@@ -244,3 +245,9 @@ def test_real_easymocap_and_caliscope_files(data):
         "cam_2",
         "cam_3",
     )
+
+
+def test_info_takes_a_pair_of_files_and_a_qualisys_text(samples):
+    first, second = samples["easymocap"]
+    for held in info(first, rig=[second]), info(samples["qualisys"][0]):
+        assert held["baselines_m"] == pytest.approx({"left-right": 0.12}, abs=1e-4)
