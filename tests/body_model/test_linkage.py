@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from gaitscope.body_model.anatomy import PART_SEGMENTS, SIZE_TO_CENTRES, SIZE_TO_LENGTHS, TYPICAL_SIZES, body_of
 from gaitscope.body_model.kinematics import cross_matrices, point_positions, segment_orientations
-from gaitscope.body_model.linkage import CONFIGURATION_SIZE, attach, forward_kinematics, local_rotations
+from gaitscope.body_model.linkage import CONFIGURATION_SIZE, SCALE, attach, forward_kinematics, local_rotations
 from gaitscope.body_model.surface import pose_body, skin_distance
 
 randoms = st.integers(0, 10**6).map(np.random.default_rng)
@@ -20,6 +20,7 @@ def posed(configuration, sizes=TYPICAL_SIZES):
 def test_derivatives_match_finite_differences(random):
     configuration = random.normal(0, 0.6, CONFIGURATION_SIZE)
     step, growth = random.normal(0, 1e-6, CONFIGURATION_SIZE), random.normal(0, 1e-6, len(TYPICAL_SIZES))
+    configuration[SCALE] = step[SCALE] = 0
     carried = forward_kinematics(
         configuration, TYPICAL_SIZES, attach(PART_SEGMENTS, SIZE_TO_CENTRES, all_parameters=True)
     )

@@ -1,6 +1,7 @@
 """Forward kinematics with Jacobians: where points on the segments are, and how they move with pose and body.
 
-A configuration is the root's position (3), the heading (1) and a pose, whose pelvis turns from that heading.
+A configuration is the root's position (3), the heading (1), a pose, whose pelvis turns from that heading, and the
+logarithm of a factor on all distances from the root (1), which is zero for a real body.
 """
 
 from typing import NamedTuple
@@ -12,8 +13,8 @@ from gaitscope.body_model.kinematics import CHAINS, Array, right_jacobians, rota
 from gaitscope.body_model.pose import POSE_AXES, POSE_SIZE, rotation_vectors
 from gaitscope.body_model.skeleton import POINT_OFFSETS, POINT_SEGMENTS, SEGMENT_JOINTS, SEGMENTS
 
-CONFIGURATION_SIZE = 4 + POSE_SIZE
-ROOT, HEADING, POSE = slice(0, 3), 3, slice(4, CONFIGURATION_SIZE)
+CONFIGURATION_SIZE = 5 + POSE_SIZE
+ROOT, HEADING, POSE, SCALE = slice(0, 3), 3, slice(4, 4 + POSE_SIZE), 4 + POSE_SIZE
 
 # The segment that the heading, and each entry of the pose, turns.
 _TURNED = np.array([0, *(SEGMENTS.index(segment) for segment, _ in POSE_AXES)])
@@ -69,7 +70,7 @@ def attach(segments: np.ndarray, to_offsets: np.ndarray, all_parameters: bool = 
 def forward_kinematics(configuration: Array, parameters: Array, attached: Attached) -> Posed:
     xp, batch, segments = configuration.__array_namespace__(), configuration.shape[:-1], attached.segments
     orientations, used = segment_orientations(local_rotations(configuration)), parameters[attached.parameters]
-    rows = xp.moveaxis(orientations, -2, -3).reshape(*batch, 3, -1)
+    rows = xp.moveaxis(orientations, -2, -3).reshape(*batch, 3, -1) * xp.exp(configuration[..., SCALE, None, None])
     by_parameters = xp.moveaxis(xp.tensordot(rows, attached.offsets, axes=1), -2, -3)
     points, joints = ((rows @ (offsets @ used)).mT for offsets in (attached.offsets, attached.joint_offsets))
 
@@ -87,7 +88,7 @@ def forward_kinematics(configuration: Array, parameters: Array, attached: Attach
     return Posed(
         configuration[..., None, ROOT] + points,
         orientations[..., segments, :, :],
-        xp.concat([slide, swing], axis=-1),
-        xp.concat([0 * slide, turn], axis=-1),
+        xp.concat([slide, swing, points[..., None]], axis=-1),
+        xp.concat([0 * slide, turn, 0 * points[..., None]], axis=-1),
         by_parameters,
     )

@@ -3,7 +3,7 @@
 cost = keypoints + outline + containment + points      what the cameras saw
      + feet + joint limits                             what a body can do
      + departures + progression + population           how people walk
-     + setting                                         where the floor and the cameras are
+     + setting + scale drift                           where the floor and the cameras are
 """
 
 from collections.abc import Callable, Collection
@@ -23,13 +23,14 @@ from gaitscope.tracker.terms.joint_limits import JointLimits
 from gaitscope.tracker.terms.keypoints import Keypoints
 from gaitscope.tracker.terms.population import Population
 from gaitscope.tracker.terms.progression import Progression
+from gaitscope.tracker.terms.scale_drift import ScaleDrift
 from gaitscope.tracker.terms.setting import Setting
 from gaitscope.tracker.terms.summed_field import SummedField
 from gaitscope.tracker.terms.surface import Surface
 from gaitscope.tracker.variables import Free
 
 TermKind = Callable[[Problem, Stage], Term]
-PRIORS: tuple[TermKind, ...] = (Feet, JointLimits, Departures, Progression, Population, Setting)
+PRIORS: tuple[TermKind, ...] = (Feet, JointLimits, Departures, Progression, Population, Setting, ScaleDrift)
 COARSE: tuple[TermKind, ...] = (Keypoints, Distance, *PRIORS)  # cheap, and it finds limbs from afar
 FULL: tuple[TermKind, ...] = (Keypoints, Surface, *PRIORS)
 # The image terms are never dropped, only given no weight, since their residuals also judge the fit.
@@ -55,7 +56,7 @@ TOLERANCE = 0.01  # a stage ends when a step takes less than this share off the 
 MAX_ROUNDS = 4
 SUSPECT_DEPARTURE_RAD = np.radians(45)  # walks and runs stay within this of the model
 # A distant camera is turned only if that is more than a calibration's own error, and the keypoints plainly ask for it.
-MIN_TURN_RAD, MIN_TURN_GAIN = np.radians(0.6), 0.05
+MIN_TURN_RAD, MIN_TURN_GAIN = np.radians(0.75), 0.05
 
 
 class Fit(NamedTuple):
@@ -97,6 +98,9 @@ def _refined(problem: Problem, approach: tuple[Plan, ...]) -> Fit:
 def _free_blocks(problem: Problem) -> set[str]:
     settings, blocks = problem.settings, {"path", "heading", "phase", "style", "clocks", "floor"}
     blocks |= {"body", "offsets", *settings.free_cameras} if problem.is_first else set()
+    # Where the cameras themselves are fitted, it is the drift of the scale that shows how they stand.
+    fixed_rig = len(problem.views) > 1 and not settings.free_cameras and not settings.scale_is_known
+    blocks |= {"scale"} if fixed_rig and not problem.has_points else set()
     blocks |= {"belt"} if problem.in_place else set()
     blocks |= set() if "departures" in settings.without else {"departure"}
     return blocks | (set() if "varying-style" in settings.without else {"amplitude", "running"})

@@ -95,20 +95,28 @@ def _keypoint_losses(table: PoseTable, view: View, middles: np.ndarray, headings
     camera, (pixels, confidence, _) = view.camera, view.keypoints
     hips = np.c_[middles, np.full(len(middles), table.paths[:, 2].mean())]
     looks = rays(camera, pixels[:, both("hip")].mean(1)) @ camera.rotation.T
-    # About the hips, in metres across the ray through them.
+    # In metres across the ray through the hips.
     across = (camera.rotation[:2] - looks[:, :2, None] * camera.rotation[2]) @ about_z(headings)
     typical = (table.keypoints.reshape(-1, 3) @ across.mT).reshape(len(hips), *table.keypoints.shape[:2], 2)
-    metres = (hips - camera.centre) @ camera.rotation[2] / camera.matrix[0, 0]
-    seen = (pixels - pixels[:, both("hip")].mean(1, keepdims=True)) * metres[:, None, None]
-    straight, crossed = (
-        _loss(((own - seen[:, None]) ** 2).sum(-1) / KEYPOINT_M**2) * confidence[:, None]
-        for own in (typical, typical[:, :, OPPOSITES])
-    )
-    legs, arms = (
-        weight * np.minimum(straight[..., limbs].sum(-1), crossed[..., limbs].sum(-1) + RELABELLING_COST)
-        for limbs, weight in zip(LIMBS, KEYPOINT_WEIGHTS, strict=True)
-    )
-    return legs + arms
+    seen = pixels * ((hips - camera.centre) @ camera.rotation[2] / camera.matrix[0, 0])[:, None, None]
+    # Legs that are shorter than the table's would pass for bent ones, so the two are first made as long.
+    reach, whole = _leg_reach(seen), confidence[:, both("ankle")].min(1) > 0.5
+    if whole.any():
+        seen *= np.median(_leg_reach(typical)[whole, -1]) / np.quantile(reach[whole], 0.75)
+    losses = np.zeros(typical.shape[:2])
+    for limbs, root, weight in zip(LIMBS, (both("hip"), both("shoulder")), KEYPOINT_WEIGHTS, strict=True):
+        own, poses = (one - one[..., root, :].mean(-2, keepdims=True) for one in (seen[:, None], typical))
+        straight, crossed = (
+            (_loss(((poses[:, :, some] - own[:, :, limbs]) ** 2).sum(-1) / KEYPOINT_M**2) * confidence[:, None, limbs]).sum(-1)
+            for some in (limbs, OPPOSITES[limbs])
+        )
+        losses += weight * np.minimum(straight, crossed + RELABELLING_COST)
+    return losses
+
+
+def _leg_reach(keypoints: np.ndarray) -> np.ndarray:
+    """From the hip to the ankle, on the side where that is further."""
+    return np.linalg.norm(keypoints[..., both("ankle"), :] - keypoints[..., both("hip"), :], axis=-1).max(-1)
 
 
 def _silhouette_losses(table: PoseTable, view: View, middles: np.ndarray, headings: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ from gaitscope.tracker.scaling import reconverged, rescaled
 from gaitscope.tracker.solver import factorise
 from gaitscope.tracker.synchronising import synchronised
 from gaitscope.tracker.uncertainty import SAMPLES, uncertainty
-from gaitscope.tracker.variables import BODY, State, about_z
+from gaitscope.tracker.variables import State, about_z
 from gaitscope.tracker.windows import SHORTEST_PASS_S, Stretch, at_frames, plan_windows
 
 MAX_CLOUD_POINTS = 200_000
@@ -177,7 +177,8 @@ class Tracking:
         configurations = np.stack([one.configurations for one in states], axis=1)
         if first:
             configurations = _transformed(configurations, np.linalg.inv(levelling(first)) @ levelling(state))
-        sizes, stretch = np.array([one.shared[BODY] for one in states]), Stretch(knots, configurations, confidence)
+        sizes = np.array([one["body"] * np.exp(one["scale"].mean()) for one in states])
+        stretch = Stretch(knots, configurations, confidence)
         fault = judging.fault(final, scores, confidence)
         kept = replace(state)  # without what it has cached
         self.windows.append(Window(kept, sizes, stretch, scores, final.cost, factor.shared_covariance(), fault))

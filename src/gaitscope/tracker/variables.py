@@ -1,6 +1,8 @@
 """The variables of one fit, in named blocks, and the skeleton's configuration that they give at each knot in time.
 
 channels = standing + amplitude · (cycle(style + running · (run's mean - walk's mean), phase) - standing) + departure
+
+Someone stands with the posture that they walk with, so `standing` holds the constant part of their style.
 """
 
 from collections.abc import Collection
@@ -12,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitscope.body_model.anatomy import SIZES, TYPICAL_SIZES
-from gaitscope.body_model.linkage import CONFIGURATION_SIZE, HEADING, POSE, ROOT
+from gaitscope.body_model.linkage import CONFIGURATION_SIZE, HEADING, POSE, ROOT, SCALE
 from gaitscope.body_model.pose import POSE_AXES, POSE_SIZE
 from gaitscope.body_model.skeleton import SIDES
 from gaitscope.motion_model import MotionModel, fourier_terms
@@ -20,7 +22,7 @@ from gaitscope.motion_model.channels import TERMS
 from gaitscope.motion_model.model import Gaussian
 from gaitscope.tracker.keypoint_offsets import TYPICAL_OFFSETS
 
-# Each knot's variables. The first three are laid out like a configuration.
+# Each knot's variables. The first four are laid out like a configuration.
 PATH, DEPARTURE = ROOT, POSE
 PHASE, AMPLITUDE, RUNNING = range(CONFIGURATION_SIZE, CONFIGURATION_SIZE + 3)
 LOCAL_SIZE = CONFIGURATION_SIZE + 3
@@ -28,6 +30,7 @@ LOCAL_BLOCKS: dict[str, slice | int] = {
     "path": PATH,  # of the hips, less the sway of each step
     "heading": HEADING,
     "departure": DEPARTURE,  # of each angle from the motion model
+    "scale": SCALE,  # how much larger the walker looks here than elsewhere, as a logarithm
     "phase": PHASE,  # in strides
     "amplitude": AMPLITUDE,  # 0 is standing
     "running": RUNNING,  # 0 is walking
@@ -68,7 +71,7 @@ class Cycle(NamedTuple):
     mean: np.ndarray
     basis: np.ndarray  # the components that are fitted
     toward_run: np.ndarray
-    standing: np.ndarray  # (CHANNELS,)
+    standing: np.ndarray  # (CHANNELS,) at a style of zero
 
     @classmethod
     def of(cls, model: MotionModel, components: int, sizes: np.ndarray) -> "Cycle":
@@ -76,7 +79,9 @@ class Cycle(NamedTuple):
         leg = sizes[SIZES.index("thigh")] + sizes[SIZES.index("shank")]
         units = np.r_[np.ones(POSE_SIZE), [leg] * 3][:, None]
         toward_run = np.tensordot(run.mean - walk.mean, model.basis, 1)
-        return cls(units * model.mean, units * model.basis[:components], units * toward_run, _at_ease(model.standing))
+        basis = units * model.basis[:components]
+        standing = _at_ease(model.standing) - walk.mean[:components] @ basis[..., 0]
+        return cls(units * model.mean, basis, units * toward_run, standing)
 
 
 class Free(NamedTuple):
@@ -119,7 +124,7 @@ class State:
     @cached_property
     def configurations(self) -> np.ndarray:
         """(knots, CONFIGURATION_SIZE)."""
-        channels = self.cycle.standing + self["amplitude"][:, None] * self._swing(self._terms, self.cycle.standing)
+        channels = self._standing + self["amplitude"][:, None] * self._swing(self._terms, self._standing)
         return self.local[:, :CONFIGURATION_SIZE] + self._placed(channels[..., None])[..., 0]
 
     def jacobians(self) -> tuple[np.ndarray, np.ndarray]:
@@ -127,14 +132,19 @@ class State:
         terms, cycle, amplitude = self._terms, self.cycle, self["amplitude"][:, None]
         by_phase, by_running = amplitude * self._swing(terms @ _TO_SLOPES, 0), amplitude * terms @ cycle.toward_run.T
         by_local = np.zeros((len(terms), CONFIGURATION_SIZE, LOCAL_SIZE)) + np.eye(CONFIGURATION_SIZE, LOCAL_SIZE)
-        by_local[..., PHASE:] = self._placed(np.stack([by_phase, self._swing(terms, cycle.standing), by_running], -1))
+        by_local[..., PHASE:] = self._placed(np.stack([by_phase, self._swing(terms, self._standing), by_running], -1))
         sway = (self.configurations - self.local[:, :CONFIGURATION_SIZE])[:, :2]
         by_local[:, :2, HEADING] = sway[:, ::-1] * [-1, 1]
-        return by_local, self._placed(np.tensordot(amplitude * terms, cycle.basis.T, 1))
+        scaled = np.c_[terms[:, :1], amplitude * terms[:, 1:]]
+        return by_local, self._placed(np.tensordot(scaled, cycle.basis.T, 1))
 
     @cached_property
     def _terms(self) -> np.ndarray:
         return fourier_terms(self["phase"])
+
+    @cached_property
+    def _standing(self) -> np.ndarray:
+        return self.cycle.standing + self["style"] @ self.cycle.basis[..., 0]
 
     def _swing(self, terms: np.ndarray, about: np.ndarray | float) -> np.ndarray:
         curves = self.cycle.mean + np.tensordot(self["style"], self.cycle.basis, 1)
@@ -143,7 +153,7 @@ class State:
     def _placed(self, channels: np.ndarray) -> np.ndarray:
         """(knots, CHANNELS, k) as changes of the configuration."""
         sway = about_z(self["heading"]) @ channels[:, POSE_SIZE:]
-        return np.concatenate([sway, 0 * sway[:, :1], channels[:, :POSE_SIZE]], axis=1)
+        return np.concatenate([sway, 0 * sway[:, :1], channels[:, :POSE_SIZE], 0 * sway[:, :1]], axis=1)
 
 
 def _at_ease(standing: np.ndarray) -> np.ndarray:

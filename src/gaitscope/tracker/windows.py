@@ -15,7 +15,7 @@ from gaitscope.tracker.placement import locate, middle
 LONGEST_BRIDGE_S = 1.5  # the model carries a hidden walker this long; after that, a new pass starts
 UNPLACED_S = 0.3  # and this far past the ends of a pass, where one silhouette still shows them
 SHORTEST_PASS_S = 0.6  # about one step
-WINDOW_KNOTS, OVERLAP_KNOTS = 160, 16
+WINDOW_KNOTS, OVERLAP_KNOTS = 256, 16
 
 
 class Stretch(NamedTuple):
@@ -27,13 +27,16 @@ class Stretch(NamedTuple):
 
 
 def plan_windows(views: Sequence[View], frame_times: np.ndarray) -> list[np.ndarray]:
-    """Each window's knots, longest pass first: at the thinned frame rate and, if that is steady, on the frames."""
+    """Each window's knots, at the thinned frame rate and, if that is steady, on the frames.
+
+    The one in which the walker goes furthest comes first, since it shows their body best.
+    """
     own, moments = views[0].times, np.unique(np.concatenate([view.times for view in views]))
     placed, intervals = moments[locate(views, moments, middle)[1] > 0], np.diff(frame_times)
     period = intervals[np.abs(intervals / np.quantile(intervals, 0.5, method="lower") - 1) < 0.3].mean()
     period *= thinning(period)
     windows: list[np.ndarray] = []
-    for run in sorted(np.split(placed, np.flatnonzero(np.diff(placed) > LONGEST_BRIDGE_S) + 1), key=len, reverse=True):
+    for run in np.split(placed, np.flatnonzero(np.diff(placed) > LONGEST_BRIDGE_S) + 1):
         if len(run) < 5 or run[-1] - run[0] < max(SHORTEST_PASS_S, 4 * period):
             continue
         run = moments[(moments > run[0] - UNPLACED_S) & (moments < run[-1] + UNPLACED_S)]
@@ -42,7 +45,12 @@ def plan_windows(views: Sequence[View], frame_times: np.ndarray) -> list[np.ndar
         count = -(-(len(knots) - OVERLAP_KNOTS) // (WINDOW_KNOTS - OVERLAP_KNOTS))
         edges = np.linspace(0, len(knots) - OVERLAP_KNOTS, count + 1).astype(int)
         windows += [knots[start : stop + OVERLAP_KNOTS] for start, stop in pairwise(edges)] if count > 1 else [knots]
-    return windows
+    return sorted(windows, key=lambda knots: -np.linalg.norm(np.diff(_places(views, knots[::8]), axis=0), axis=1).sum())
+
+
+def _places(views: Sequence[View], times: np.ndarray) -> np.ndarray:
+    places, trust = locate(views, times, middle)
+    return places[trust > 0]
 
 
 def during(views: Sequence[View], knots: np.ndarray) -> tuple[View, ...]:
