@@ -14,11 +14,13 @@ from .api.reading import read_input as read_input
 from .api.reporting import export as export
 from .api.reporting import view as view
 from .api.reporting import write_report as write_report
+from .api.self_calibration import calibrate_from_walk as calibrate_from_walk
 from .api.studies import analyze_all as analyze_all
 from .api.studies import track_all as track_all
 from .api.tracking import observe as observe
 from .api.tracking import point_clouds as point_clouds
 from .api.tracking import track as track
+from .body_model.motion import Contact as Contact
 from .body_model.motion import Motion as Motion
 from .calibration.boards import Board as Board
 from .calibration.camera import Camera as Camera
@@ -31,6 +33,8 @@ from .errors import InputError as InputError
 from .errors import StaticTrialError as StaticTrialError
 from .errors import TrackingError as TrackingError
 from .gait import GaitReport as GaitReport
+from .gait import SideMeasures as SideMeasures
+from .gait import Stride as Stride
 from .mocap import motion_from_points as motion_from_points
 from .mocap import read_motion as read_motion
 from .motion_model import MotionModel as MotionModel
@@ -56,3 +60,4 @@ from .storage.results import Result as Result
 from .storage.results import read_result as read_result
 from .storage.results import write_result as write_result
 from .tracker.result import TrackedMotion as TrackedMotion
+from .tracker.self_calibration import WalkCalibration as WalkCalibration

@@ -37,12 +37,9 @@ def calibrate(
     if lens not in get_args(Lens):
         raise InputError(f"'{lens}' is not a lens model. Choose from {', '.join(get_args(Lens))}.")
     board = Board.parse(board) if isinstance(board, str) else board
-    # A digest, since rig files are passed around and a path may hold a name.
-    source = (
-        None if isinstance(boards, Mapping) else hashlib.sha256(os.fsencode(Path(boards).resolve())).hexdigest()[:16]
-    )
+    source = None if isinstance(boards, Mapping) else source_digest(boards)
     if output is not None:
-        _check_output(Path(output), source, force)
+        check_output(Path(output), source, force)
     views = find_views(_streams(boards), board)
     try:
         calibration = calibrate_views(views, lens)
@@ -67,7 +64,12 @@ def write_board(board: Board | str, output: PathLike, *, paper: str | None = Non
     return print_board(Board.parse(board) if isinstance(board, str) else board, Path(output), paper, force=force)
 
 
-def _check_output(output: Path, source: str | None, force: bool) -> None:
+def source_digest(folder: PathLike) -> str:
+    """Of its path, and not the path itself, since rig files are passed around and a path may hold a name."""
+    return hashlib.sha256(os.fsencode(Path(folder).resolve())).hexdigest()[:16]
+
+
+def check_output(output: Path, source: str | None, force: bool) -> None:
     if output.is_dir() or output.suffix.lower() != ".toml":
         raise InputError(f"{output}: a rig is written as a TOML file. Give a name such as rig.toml.")
     if output.exists() and output.stat().st_size and not holds_cameras(output):

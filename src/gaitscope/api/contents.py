@@ -42,7 +42,7 @@ def info(path: PathLike, **options: Unpack[ReadOptions]) -> dict[str, Any]:
     with about(path):
         if kind == "result":
             result = read_result(path)
-            return {"kind": kind, "input": result.origin.input} | _motion(result.motion) | result.figures
+            return {"kind": kind, "input": result.origin.input} | _motion(result.motion) | _pooled(result.figures)
         if kind == "mocap":
             return {"kind": kind} | _mocap(path, options)
         from gaitscope.stereo.capture import own_rig
@@ -78,7 +78,11 @@ def _mocap(path: Path, options: ReadOptions) -> dict[str, Any]:
     except StaticTrialError:
         return {"activity": "standing"}
     assert isinstance(motion, Motion)
-    return _motion(motion) | gait_figures(motion, analyze(motion))
+    return _motion(motion) | _pooled(gait_figures(motion, analyze(motion)))
+
+
+def _pooled(figures: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in figures.items() if key not in ("left", "right")}
 
 
 def _motion(motion: Motion) -> dict[str, Any]:

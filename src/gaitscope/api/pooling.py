@@ -27,7 +27,7 @@ def check_tables(out: Path, study: bool, force: bool) -> None:
         check_not_open(out / name)
         ours = has_columns(out / name, tables[name]) if name in tables else _is_page(out / name)
         if not (ours or force):
-            raise InputError(f"{out / name}: gaitscope did not write it. Choose another folder, or use force=True.")
+            raise InputError(f"{out / name}: gaitscope did not write it. Choose another folder, or use `force=True`.")
 
 
 def pool_controls(out: Path, trials: Sequence[Trial], folders: Mapping[Path, Path]) -> Group:

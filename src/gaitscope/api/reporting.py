@@ -146,7 +146,7 @@ def _check_replaceable(path: Path, force: bool, is_ours: Callable[[bytes], bool]
     if path.is_file() and not force:
         with path.open("rb") as file:
             if not is_ours(file.read(size)):
-                raise InputError(f"{path}: exists and holds something else. Choose another name, or use force=True.")
+                raise InputError(f"{path}: exists and holds something else. Choose another name, or use `force=True`.")
 
 
 def _database_page(title: str, database: Database, names: bool) -> str:
@@ -187,7 +187,7 @@ def _video_folder(motion: Motion, path: Path | None, given: PathLike | None, not
     if folder.exists() and (tracked is None or is_capture_of(folder, tracked)):
         return folder
     if given:
-        raise InputError(f"{folder}: not the capture that was tracked. Give that one, or use video=False.")
+        raise InputError(f"{folder}: not the capture that was tracked. Give that one, or use `video=False`.")
     log.warning("%s has moved or changed, so the report has no video. Its new place is the option `capture`.", folder)
     notes.append("The video is left out: the capture had moved or changed when this page was made.")
     return None

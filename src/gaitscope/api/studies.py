@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -16,8 +16,8 @@ from gaitscope.api.pooling import check_tables, pool_controls, pool_study
 from gaitscope.api.reading import CaptureOptions, MocapOptions, check_options, fingerprint, options_for, source_hash
 from gaitscope.api.walks import OptionError, chosen
 from gaitscope.body_model import Motion
-from gaitscope.errors import InputError
-from gaitscope.files import PathLike
+from gaitscope.errors import GaitscopeError, InputError
+from gaitscope.files import PathLike, atomic_path
 from gaitscope.gait.selection import Events, Selection
 from gaitscope.motion_model import MotionModel
 from gaitscope.storage.names import absolute, result_names
@@ -46,7 +46,7 @@ _OTHER_KINDS = {
     "mocap": "a mocap file, which needs no tracking. Use `gaitscope analyze`.",
     "capture": "a capture, which must be tracked. Use `gaitscope track`.",
     "result": "a result already. `identify`, `report` and `export` take it.",
-    "camera": "one camera's pictures, which `gaitscope track` takes with the walker's stature in metres as height=... "
+    "camera": "one camera's pictures, which `gaitscope track` takes with the walker's stature in metres as `height=` "
     "or in a list's column height_m. `gaitscope identify` needs none.",
 }
 _PERSONAL_OPTIONS = ("start", "end", "static", "height", "walker", "masks")  # which the controls do not share
@@ -148,9 +148,9 @@ def _study(
     trials, reference = gather(inputs, run.kind), listed([Path(controls)]) if controls else []
     pooled = is_study(trial.entry for trial in trials) or bool(reference and any(trial.entry for trial in trials))
     if reference and not (pooled or run.report):
-        raise OptionError("controls=... has no effect without a list of people or report=True. Give either.")
+        raise OptionError("`controls=` has no effect without a list of people or `report=True`. Give either.")
     if pooled and options.get("walker") == "all":
-        raise OptionError("a study's row is one person, so walker=... must be a number. Choose one.")
+        raise OptionError("a study's row is one person, so `walker=` must be a number. Choose one.")
     for folder, has_study in [(run.out, pooled), *([(run.out / CONTROLS, True)] if reference else [])]:
         check_tables(folder, has_study, run.force)
     stored = [trial for trial in reference if is_result(trial.path)]
@@ -234,7 +234,9 @@ class _Run:
         processes = worth_processes(paths)
         if self.kind == "capture" and (processes or self.batch):
             # The longest first: no worker is left alone with one, and those of a batch are alike.
-            tasks.sort(key=lambda task: -sum(file.stat().st_size for file in task[0].rglob("*") if file.is_file()))
+            tasks.sort(
+                key=lambda task: -sum(file.stat().st_size for file in (task[0], *task[0].rglob("*")) if file.is_file())
+            )
         run: _Runner = partial(self.run_tasks, processes=processes, ordered=False)
         # Any table may lie in a folder of trials, and few are Nexus's.
         doubtful = {trial.path for trial in trials if trial.found and trial.path.suffix.lower() == ".csv"}
@@ -274,7 +276,7 @@ class _Run:
                 else:
                     yield outcome
             try:
-                fit_together([each.job for each in begun.values()], lanes)
+                fit_together([each.job.tracking for each in begun.values()], lanes)
             except (RuntimeError, MemoryError) as error:  # JAX reports a full device as the former
                 message = f"its batch failed ({brief(error)}). Make the batch smaller, or do without one."
                 yield from (Outcome(path, "failed", message=naming(path, message)) for path in begun)
@@ -297,25 +299,23 @@ class _Run:
                 path, **{name: options[name] for name in options.keys() & MocapOptions.__annotations__}
             )
             return self._write(folder, origin, selection.apply(motion))
-        from gaitscope.api.tracking import begin_tracking, track
+        from gaitscope.api.tracking import begin_tracking
 
-        if self.batch:
-            return _Halfway(folder, origin, begin_tracking(path, model=self.model, **options))
-        return self._write(folder, origin, track(path, model=self.model, **options))
+        with _pictured(folder):
+            halfway = _Halfway(folder, origin, begin_tracking(path, model=self.model, **options)[0])
+        return halfway if self.batch else self._end(halfway, path)
 
     def _everyone(self, folder: Path, options: dict[str, Any], path: Path) -> _Walkers:
         """Each walker in a capture, nearest first. One whose fit fails stops no other."""
-        from gaitscope.api.tracking import begin_jobs
+        from gaitscope.api.tracking import begin_tracking
 
         def follow(number: int, own: Path, job: "Job", path: Path) -> Written:
             origin = self._origin(options | {"walker": number}, path)
-            if kept := self._kept(own, origin):
-                return kept
-            job.fit()
-            return self._write(own, origin, job.motion())
+            return self._kept(own, origin) or self._end(_Halfway(own, origin, job), path)
 
-        outcomes = {}
-        for number, job in enumerate(begin_jobs(path, model=self.model, **options), 1):
+        with _pictured(folder):
+            jobs, outcomes = begin_tracking(path, model=self.model, **options), {}
+        for number, job in enumerate(jobs, 1):
             own = folder.with_name(f"{folder.name}-walker-{number}")
             outcome = attempt(path, partial(follow, number, own, job))
             outcomes[own.name] = replace(outcome, message=outcome.message and f"{outcome.message} (walker {number})")
@@ -336,10 +336,10 @@ class _Run:
             check_not_open(table)
         return None
 
-    def _end(self, fitted: _Halfway, path: Path) -> Written:
-        from gaitscope.api.tracking import end_tracking
-
-        return self._write(fitted.folder, fitted.origin, end_tracking(path, fitted.job))
+    def _end(self, halfway: _Halfway, path: Path) -> Written:
+        with _pictured(halfway.folder):
+            motion = halfway.job.motion()
+        return self._write(halfway.folder, halfway.origin, motion)
 
     def _write(self, folder: Path, origin: Origin, motion: Motion) -> Written:
         gait = analyze(motion, model=self.model)
@@ -352,6 +352,21 @@ class _Run:
 
             write_result_page(result, self.db, self.controls)
         return Written(result.folder, result.figures, unchanged)
+
+
+@contextmanager
+def _pictured(folder: Path) -> Iterator[None]:
+    """Save the picture of a failure beside where its result would have been. An earlier one is removed."""
+    picture = folder.with_name(f"{folder.name}-failed.jpg")
+    picture.unlink(missing_ok=True)
+    try:
+        yield
+    except GaitscopeError as error:
+        if error.picture:
+            with atomic_path(picture) as scratch:
+                scratch.write_bytes(error.picture)
+            error.args = (f"{error} {picture} shows what was seen.",)
+        raise
 
 
 def _finished(folder: Path, origin: Origin) -> Result | None:

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -101,9 +100,7 @@ def track(
     options = {name: value for name, value in locals().items() if value is not None}
     if walker is not None and not isinstance(walker, int):
         raise TypeError("track() follows one walker, by number; track_all(..., walker='all') follows everyone")
-    job = begin_tracking(**options)
-    job.fit()
-    return job.motion()
+    return begin_tracking(**options)[0].motion()
 
 
 @dataclass
@@ -112,9 +109,6 @@ class Job:
 
     tracking: "Tracking"
     capture: Capture | None
-
-    def fit(self) -> None:
-        self.tracking.fit()
 
     def motion(self) -> TrackedMotion:
         path = self.capture.path if self.capture else IN_MEMORY
@@ -130,11 +124,7 @@ class Job:
         return replace(motion, capture=None if path == IN_MEMORY else path.resolve())
 
 
-def begin_tracking(capture: Frames | Observations, **options: Any) -> Job:
-    return begin_jobs(capture, **options)[0]
-
-
-def begin_jobs(
+def begin_tracking(
     capture: Frames | Observations,
     *,
     height: float | None = None,
@@ -153,17 +143,13 @@ def begin_jobs(
         walker, detector = options.pop("walker", 1), options.pop("detector", None)
         opened = open_capture(capture, span=(options.pop("start", None), options.pop("end", None)), **options)
         if len(opened.rig) == 1 and not opened.is_depth and height is None:
-            raise InputError(f"{opened.path}: one camera needs the walker's stature. Give it in metres as height=1.72.")
+            raise InputError(f"{opened.path}: one camera needs the walker's stature. Give it in metres as `height=`.")
         import_ahead("gaitscope.tracker.tracking")  # it loads JAX, which a bad input need not wait for
         walkers = _observed(opened, detector, walker)
     from gaitscope.tracker.tracking import Tracking
 
     with about(opened.path if opened else IN_MEMORY):
         return [Job(Tracking(one, model or MotionModel.packaged(), variant, height), opened) for one in walkers]
-
-
-def end_tracking(_: Path, job: Job) -> TrackedMotion:
-    return job.motion()
 
 
 def _observed(capture: Capture, detector: Any, walker: int | str) -> list[Observations]:

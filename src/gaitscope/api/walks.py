@@ -39,7 +39,7 @@ def load_motion(
     flat = path is not None and not isinstance(walk, Result) and kind_of(path) == "camera" and not options.get("height")
     if flat or not isinstance(motion := load_walk(walk, selection, options, model), Motion):
         raise InputError(
-            f"{path or 'the walk'}: one camera gives no 3D motion without the walker's height. Give height=..., "
+            f"{path or 'the walk'}: one camera gives no 3D motion without the walker's height. Give `height=`, "
             "or a result of `track` or `analyze`."
         )
     return motion

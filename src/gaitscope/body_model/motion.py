@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Side = Literal["left", "right"]
 ContactKind = Literal["strike", "toe_off"]
-Sensor = Literal["markers", "skeleton", "stereo", "depth", "silhouettes"]
+Sensor = Literal["markers", "skeleton", "stereo", "depth", "silhouettes", "monocular"]  # silhouettes: distant cameras
 SENSORS = get_args(Sensor)
 _PER_FRAME = ("times", "frames", "root", "rotations_xyzw", "confidence")
 

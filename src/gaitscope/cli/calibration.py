@@ -20,12 +20,24 @@ class Lens(StrEnum):
 
 def calibrate(
     boards: Annotated[Path, typer.Argument(help="A folder with one video, or set of numbered images, a camera.")],
-    board: Annotated[str, typer.Option("--board", metavar="SPEC", help=_SPEC_HELP)],
+    board: Annotated[str | None, typer.Option("--board", metavar="SPEC", help=_SPEC_HELP)] = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The rig file to write.")] = Path("rig.toml"),
     lens: Annotated[Lens, typer.Option(help="The lens model; auto chooses for each camera.")] = Lens.AUTO,
     force: Annotated[bool, typer.Option("--force", help="Replace a rig that came from other pictures.")] = False,
+    from_walk: Annotated[bool, typer.Option("--from-walk", help="Use no board, but someone who walks.")] = False,
+    height: Annotated[float | None, typer.Option(metavar="M", help="That walker's stature in metres.")] = None,
+    fps: Annotated[float | None, typer.Option(help="The frame rate of that walk's images.")] = None,
 ) -> None:
-    """Calibrate a rig from pictures of a chessboard or ChArUco board."""
+    """Calibrate a rig from pictures of a chessboard or ChArUco board, or distant cameras from a walk."""
+    if from_walk:
+        if height is None or board is not None or lens is not Lens.AUTO:
+            raise typer.BadParameter("needs --height, and takes neither --board nor --lens", param_hint="--from-walk")
+        from gaitscope.api.self_calibration import calibrate_from_walk
+
+        typer.echo(f"{calibrate_from_walk(boards, height, output, fps=fps, force=force).summary()}\nWrote {output}")
+        return
+    if board is None or height is not None or fps is not None:
+        raise typer.BadParameter("give either a board, or --from-walk and --height", param_hint="--board")
     from gaitscope.api import calibration
 
     picture = output.parent / f"{output.stem}-quality.png"

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from gaitscope.cli.options import ANY_INPUT, with_options
-from gaitscope.cli.printing import advising_flags, show
+from gaitscope.cli.printing import show
 from gaitscope.cli.studies import SELECTION, SPAN
 
 Result = Annotated[Path, typer.Argument(metavar="RESULT", help="A result folder, a mocap file or a capture.")]
@@ -14,7 +14,6 @@ Force = Annotated[bool, typer.Option("--force", help="Replace a file that holds 
 
 
 @with_options(SELECTION | ANY_INPUT)
-@advising_flags()
 def report(
     source: Annotated[Path, typer.Argument(metavar="RESULT", help="A result folder, a database or any recording.")],
     output: Annotated[
@@ -37,7 +36,6 @@ def report(
 
 
 @with_options(SELECTION | ANY_INPUT)
-@advising_flags()
 def export(
     result: Result,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=".bvh, .trc, .c3d, .mot or .ply")],
@@ -52,7 +50,6 @@ def export(
 
 
 @with_options(SPAN | ANY_INPUT)
-@advising_flags()
 def view(result: Result, **options: Any) -> None:
     """Play the points and the body in an Open3D window.
 

@@ -1,7 +1,6 @@
 """`track` and `analyze`."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,7 @@ import typer
 
 from gaitscope.cli import terminal
 from gaitscope.cli.options import CAPTURE, MOCAP, TIMING, TRACKER, Jobs, Scheduler, with_options
-from gaitscope.cli.printing import advising_flags, gait_phrase, show, with_flags
+from gaitscope.cli.printing import gait_phrase, show
 
 Out = Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The folder for the results and summary.csv.")]
 Db = Annotated[Path | None, typer.Option(metavar="lab.db", help="Extend the motion model with this lab's cycles.")]
@@ -47,7 +46,7 @@ SELECTION = SPAN | {
 def track(
     captures: Annotated[
         list[Path],
-        typer.Argument(metavar="CAPTURE", help="Folders with one stream a camera, a folder of those, or a list."),
+        typer.Argument(metavar="INPUT", help="Videos, folders with one stream a camera, a folder of those, or a list."),
     ],
     out: Out,
     db: Db = None,
@@ -59,7 +58,7 @@ def track(
     batch: Batch = None,
     **options: Any,
 ) -> None:
-    """Track the walker in stereo, depth or multi-camera video.
+    """Track the walker in video from one camera or several, or in depth images.
 
     Writes a result folder for each capture. A rerun skips those whose files and options are unchanged.
     """
@@ -125,10 +124,6 @@ def _run(study: Callable[..., Any], verb: str, inputs: list[Path], out: Path, **
         folder = out / written.folder.relative_to(absolute(out))
         show(f"{folder}: {gait_phrase(written.figures)}{' (unchanged)' * written.unchanged}")
 
-    with terminal.progress(verb, show_result) as progress, advising_flags():
-
-        def report(outcome: Any, total: int) -> None:
-            progress(replace(outcome, message=with_flags(outcome.message)), total)
-
-        outcomes = study(inputs, out, progress=report, **options)
+    with terminal.progress(verb, show_result) as progress:
+        outcomes = study(inputs, out, progress=progress, **options)
     terminal.finish(outcomes)

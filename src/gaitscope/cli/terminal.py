@@ -30,6 +30,7 @@ class _NoteHandler(logging.Handler):
 
 def _with_flags(message: str) -> str:
     """The library names an option as Python does, `fps=` or `force=True`; here it is --fps or --force."""
+    message = re.sub(r"`(\w+)=False`", r"`no_\1=`", message).replace("`camera_names=`", "--camera")
     return re.sub(r"`(\w+)=(?:True)?`", lambda option: "--" + option[1].replace("_", "-"), message)
 
 

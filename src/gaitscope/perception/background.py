@@ -10,7 +10,7 @@ import numpy as np
 from gaitscope.perception.change import changes, measure_light, roughly_changed
 from gaitscope.perception.pictures import THUMBNAIL_SCALE, Picture
 from gaitscope.perception.plate import paint_plate
-from gaitscope.video.images import Window, dilated, double, grey, halve, opened, remap
+from gaitscope.video.images import Window, dilated, double, grey, halve, opened
 
 MIN_PATCH_PX = 48  # smaller patches of change are noise
 MARGIN_PX = 16  # around the change: room for matching windows and for parts that blend in
@@ -37,9 +37,8 @@ class Background:
         self, keyframes: Sequence[Picture], occupied: Sequence[np.ndarray], empty_room: Sequence[np.ndarray] = ()
     ) -> None:
         self._keyframes, self._occupied = [picture.thumbnail for picture in keyframes], occupied
-        places = keyframes[0].undistortion.places
         images = list(empty_room) or [picture.image for picture in keyframes]
-        images = [remap(image, places) for image in images]
+        images = [keyframes[0].undistortion.warp(image) for image in images]
         gains = [measure_light(image, images[0]).gain for image in images]
         levelled = [
             image if np.abs(gain - 1).max() < 0.002 else cv2.transform(image, np.diag(1 / gain))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -14,11 +14,22 @@ KEYFRAMES = 9  # of a stretch, from which its room is learnt
 WHOLE: Window = np.s_[:, :]
 
 
-class Undistortion(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Undistortion:
     """For each pixel of the view, whose sides are multiples of THUMBNAIL_SCALE."""
 
     places: np.ndarray  # (height, width, 2) where it lies in the camera's image
     inside: np.ndarray  # whether the camera sees it
+
+    def warp(self, image: np.ndarray, window: Window = WHOLE) -> np.ndarray:
+        """A window of the view, from the camera's image."""
+        whole, fraction = self._fixed_point
+        return cv2.remap(image, whole[window], fraction[window], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    @cached_property
+    def _fixed_point(self) -> tuple[np.ndarray, np.ndarray]:
+        """`places` to 1/32 of a pixel, with which colour is warped twice as fast."""
+        return cv2.convertMaps(self.places, np.empty(0, np.float32), cv2.CV_16SC2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +47,7 @@ class Picture:
         return width, height
 
     def window(self, window: Window = WHOLE) -> np.ndarray:
-        return remap(self.image, self.undistortion.places[window])
+        return self.undistortion.warp(self.image, window)
 
     def crop(self, to_view: np.ndarray, pixels: int) -> np.ndarray:
         """A square picture, whose pixels the (2, 3) matrix maps into the view."""

@@ -45,6 +45,7 @@ class Sighting:
     colours: np.ndarray  # (2, 3) the mean BGR of the upper and the lower half, which tells people apart; NaN for depth
     keypoints: Keypoints | None = None
     apparent_depth: float = np.nan  # metres, as their size in the picture suggests; the tracker sets it
+    shake: tuple[float, float] = (0, 0)  # pixels from where they are here to where a hand-held camera showed them
 
     @cached_property
     def middle(self) -> np.ndarray:

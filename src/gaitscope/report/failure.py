@@ -43,6 +43,7 @@ def _row(capture: Capture, group: Group, view: View | None, attempt: Motion | No
         tiles.append(tile := cv2.warpAffine(image, to_tile, (TILE_PX, TILE_PX)))
         if view:
             one = sightings[index]
+            to_tile[:, 2] += scale * np.array(one.shake)
             _dots(tile, one.outline, to_tile, 1, OUTLINE_BGR)
             if one.keypoints:
                 _dots(tile, one.keypoints.pixels[one.keypoints.confidence > 0.5], to_tile, 3, KEYPOINT_BGR)

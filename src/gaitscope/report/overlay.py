@@ -60,6 +60,7 @@ def _drawn(image: np.ndarray, motion: TrackedMotion, row: int) -> np.ndarray:
 
     def pixels(points: np.ndarray) -> np.ndarray:
         exact = motion.camera.project(points @ motion.floor_to_source[:3, :3].T + motion.floor_to_source[:3, 3])
+        exact += [np.interp(motion.times[row], motion.shake[:, 0], axis) for axis in motion.shake[:, 1:].T]
         return np.rint(np.clip((exact + 0.5) * scale - 0.5, -1e4, 1e4) * 2**_SUBPIXEL_BITS).astype(np.int32)
 
     # Only a walker in front of the camera has a picture in it.

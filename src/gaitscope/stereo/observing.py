@@ -53,7 +53,7 @@ class Crowd:
                 f"{self.capture.path}: there is no walker {walker}; {len(self)} found. Count from 1, the nearest."
             )
         followed = "the nearest" if walker == 1 else f"number {walker} from the nearest"
-        note = f"{len(self)} people were seen and {followed} was followed; --walker chooses another"
+        note = f"{len(self)} people were seen and {followed} was followed; the walker option chooses another"
         return self._observations(walker, [note] if len(self) > 1 else [])
 
     def everyone(self) -> list[Observations]:
@@ -88,6 +88,7 @@ class Crowd:
                 "To track its video alone, give that file and the walker's height."
             )
         sensor: Sensor = "depth" if capture.is_depth else "stereo" if has_depth else "silhouettes"
+        sensor = "monocular" if sensor == "silhouettes" and len(views) == 1 else sensor
         camera = capture.rig.cameras[0]  # whose clock the views are on
         camera = camera if camera in first.group.cameras else first.group.cameras[0]
         return Observations(
@@ -117,10 +118,10 @@ def watch(capture: Capture, detector: Detector | None = None) -> Crowd:
     if not any(each.people for each in watched):
         advice = "Film the whole body, in good light and at least 60 pixels tall."
         if watched[0].detector == "background":
-            advice = "If someone is there but blends in or never moves, give --masks or --background."
+            advice = "If someone is there but blends in or never moves, give `masks=` or `background=`."
         advice = "The masks must show the walker white on black." if capture.masks else advice
         raise SceneError(
-            f"{capture.path}: nobody walks in these frames. {advice}{' Check --depth-scale too.' * capture.is_depth}"
+            f"{capture.path}: nobody walks in these frames. {advice}{' Check `depth_scale=` too.' * capture.is_depth}"
         )
     notes = tuple(f"camera '{each.group.view.name}' saw nobody" for each in watched if not each.people)
     return Crowd(capture, tuple(each for each in watched if each.people), notes)

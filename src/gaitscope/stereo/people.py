@@ -13,7 +13,7 @@ from gaitscope.video.images import dilated, double, half_window, opened
 
 MIN_AREA_M2 = 0.06  # the least that is taken for a person
 STRIDE_REACH_M = 1.0  # sideways from the middle of a runner to a toe
-POINTS_A_FRAME = 220  # cells are sized so that a walker holds about this many
+POINTS_A_FRAME = 150  # cells are sized so that a walker holds about this many
 
 # Points from the walker's mask, the pixels that must not be used, and a rough inverse depth at full size.
 Measure = Callable[[np.ndarray, np.ndarray, np.ndarray], Points]

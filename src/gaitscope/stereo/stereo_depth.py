@@ -20,6 +20,7 @@ from gaitscope.video.images import Window, dilated, double, eroded, grey, half_w
 
 NEAREST_M = 1.3  # a whole person does not fit in the image any closer
 NEARER_THAN_SEEN = 1.1  # between keyframes, nobody comes much nearer than the nearest thing in them
+SEEN_HEIGHTS_M = (0.7, 3.0)  # of a mask, also by a rig whose scale is somewhat off
 MATCH_NOISE_PX = 0.3  # of the dense matcher's disparities
 MIN_CONFIDENCE = 0.1
 MAX_SIGMA_PX = 0.8  # a cell that is less sure than this adds nothing
@@ -83,18 +84,21 @@ class StereoDepth:
     def _middle(self, frame_set: FrameSet, half: Window, walker: np.ndarray) -> float | None:
         """The one inverse depth at which the partners best show what the reference does in the walker's mask."""
         at_1m, mask = self.group.disparity_at_1m / 2, dilated(np.ascontiguousarray(walker), 1).view(np.uint8)
-        count = int(at_1m * self.nearest) + 3
+        # How tall they look bounds how far away they are, even if half of them is hidden.
+        least, most = (at_1m * 2 * cv2.boundingRect(mask)[3] / self.focal / metres for metres in SEEN_HEIGHTS_M[::-1])
+        shifts = np.arange(max(int(least) - 1, 0), int(max(min(most, at_1m * self.nearest), least)) + 3)
+        count = int(shifts[-1])
         greys, (x, y, width, height) = self._halves(frame_set, half, count)
         slopes = [np.pad(cv2.Laplacian(one, cv2.CV_16S, ksize=3), count) for one in greys]
-        own, costs = slopes[0][count + y :, count + x :][:height, :width], np.zeros(count)
+        own, costs = slopes[0][count + y :, count + x :][:height, :width], np.zeros(len(shifts))
         for partner, direction in zip(slopes[1:], self.group.directions, strict=True):
-            for shift, (left, top) in enumerate(np.rint(np.outer(range(count), direction)).astype(int) + count):
+            for shift, (left, top) in enumerate(np.rint(np.outer(shifts, direction)).astype(int) + count):
                 costs[shift] += cv2.norm(own, partner[top + y :, left + x :][:height, :width], cv2.NORM_L1, mask)
         best = int(costs.argmin())
-        if not 0 < best < count - 1:
+        if not 0 < best < len(shifts) - 1:
             return None
         before, least, after = costs[best - 1 : best + 2]
-        return float(best + (before - after) / (2 * (max(before, after) - least) + 1e-9)) / at_1m
+        return float(shifts[best] + (before - after) / (2 * (max(before, after) - least) + 1e-9)) / at_1m
 
     def _keyframe_inverse_depths(self, keyframes: list[FrameSet], moving: list[np.ndarray]) -> np.ndarray:
         """Only the middle keyframe is matched whole; the others, where they differ from it or move."""
@@ -129,8 +133,8 @@ class StereoDepth:
 
     def _greys(self, frame_set: FrameSet, window: Window) -> np.ndarray:
         """A window of every camera's image, all as bright as the reference."""
-        greys = [grey(self.group.warp(image, index, window)) for index, image in enumerate(frame_set.images)]
-        means = np.array([half[::8, ::8].mean() + 1 for half in frame_set.halves], np.float32)
+        greys = [self.group.warp(grey(image), index, window) for index, image in enumerate(frame_set.images)]
+        means = np.array([cv2.mean(half)[0] + 1 for half in frame_set.halves], np.float32)
         return np.array(greys) * (means[0] / means)[:, None, None]
 
     def _halves(self, frame_set: FrameSet, half: Window, margin: int) -> tuple[list[np.ndarray], tuple[int, ...]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from gaitscope.errors import InputError
 from gaitscope.perception.background import Background
 from gaitscope.perception.detectors import Detector
 from gaitscope.perception.detectors.background import split_by_outline
@@ -11,6 +12,7 @@ from gaitscope.perception.detectors.given import are_silhouettes, given_foregrou
 from gaitscope.perception.detectors.learned import LearnedDetector, with_keypoints
 from gaitscope.perception.pictures import keyframes
 from gaitscope.perception.sightings import Detection, Sighting, make_sighting
+from gaitscope.perception.steadying import PanError, Steadier
 from gaitscope.stereo.capture import Capture
 from gaitscope.stereo.depth_images import DepthCamera
 from gaitscope.stereo.floor import plane_as_floor
@@ -30,13 +32,26 @@ class Watcher:
         self.capture, self.group, self.detector = capture, group, detector
         self.floor: Floor | None = None
         self._empty_room = read_background(capture, group)
+        is_alone = len(capture.rig) == 1 and not capture.is_depth  # a rig's cameras are fixed
+        self._steadier = Steadier() if is_alone else None
         self._learned = LearnedDetector(len(group.cameras) > 1, self._empty_room)
 
     def sightings(self) -> Iterator[list[Sighting]]:
         for number, frame_sets in enumerate(read_stretches(self.capture, self.group)):
             for frame_set, people in zip(frame_sets, self._people(frame_sets, is_first=number == 0), strict=True):
-                yield [make_sighting(frame_set.time, detection) for detection in people]
+                sightings = [make_sighting(frame_set.time, detection) for detection in people]
+                yield self._steadied(frame_set, sightings) if self._steadier else sightings
             frame_sets.clear()  # so that its images are freed before the next stretch is read
+
+    def _steadied(self, frame_set: FrameSet, sightings: list[Sighting]) -> list[Sighting]:
+        assert self._steadier
+        try:
+            return self._steadier.steadied(frame_set.halves[0], self.group.view.size, sightings)
+        except PanError:
+            raise InputError(
+                f"{self.capture.path}: the camera pans, by {frame_set.time:.1f} s. Film from one spot, and hold it "
+                "still or stand it on something; `end=` keeps only the part before."
+            ) from None
 
     def _people(self, frame_sets: list[FrameSet], is_first: bool) -> Iterator[Iterable[Detection]]:
         capture, group, depth = self.capture, self.group, None

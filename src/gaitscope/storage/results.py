@@ -97,7 +97,7 @@ def check_replaceable(folder: Path, origin: Origin, force: bool) -> None:
     if not any(new and new == was for new, was in [(origin.input, old.input), (origin.source_hash, old.source_hash)]):
         raise InputError(
             f"{folder}: holds the result of another input ({old.input or 'made in Python'}). "
-            "Choose another folder, or replace it with force=True."
+            "Choose another folder, or replace it with `force=True`."
         )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 BAND = 3  # a knot's variables meet their own, the next knot's and the one after's
+_HELD = 1e30
 _NONE = np.zeros(0, int)
 _STENCILS = ((1,), (-1, 1), (1, -2, 1))
 
@@ -26,16 +27,20 @@ class Equations:
         by_next: np.ndarray | None = None,
         by_shared: np.ndarray | None = None,
         shared: np.ndarray = _NONE,
+        knots: np.ndarray | None = None,
     ) -> float:
-        """Add Σ r² of (n, m) residuals, and return it. Row n depends on knot n, perhaps n + 1, and these `shared`."""
-        count = len(values)
+        """Add Σ r² of (n, m) residuals, and return it. Row n depends on knot n, perhaps n + 1, and these `shared`.
+
+        If `knots` are given, the rows belong to those in turn.
+        """
+        knots = np.arange(len(values)) if knots is None else knots
         rest = values[..., None] if by_shared is None else np.concatenate([by_shared, values[..., None]], axis=-1)
         columns = np.append(shared, len(self.corner))
-        for start, by_knot in enumerate([by_own] if by_next is None else [by_own, by_next]):
-            self.band[0, start : start + count] += by_knot.mT @ by_knot
-            self.border[start : start + count, :, columns] += by_knot.mT @ rest
+        for later, by_knot in enumerate([by_own] if by_next is None else [by_own, by_next]):
+            self.band[0, knots + later] += by_knot.mT @ by_knot
+            self.border[knots[:, None] + later, :, columns] += rest.mT @ by_knot
         if by_next is not None:
-            self.band[1, :count] += by_own.mT @ by_next
+            self.band[1, knots] += by_own.mT @ by_next
         flat = rest.reshape(values.size, -1)
         self.corner[np.ix_(shared, columns)] += flat.T[:-1] @ flat
         return float((values**2).sum())
@@ -81,48 +86,58 @@ class Equations:
 
         `damping` is added to the diagonal of each knot's block.
         """
-        (knots, width, _), size, columns = self.border.shape, len(local), np.append(shared, -1)
-        band = self.band if size == width else self.band[:, :, local][..., local]
-        # Each knot's rows of [H, g], from its own columns on. They become those of [Lᵀ, L⁻¹g].
-        rows = np.concatenate([*band, self.border[:, local if size < width else slice(None)][..., columns]], axis=-1)
-        rows[:, range(size), range(size)] += damping[local]
-        for knot, own in enumerate(rows):
+        (knots, width, _), columns = self.border.shape, np.append(shared, -1)
+        solved: slice | np.ndarray
+        if 2 * len(local) > width:  # holding a few fast costs less than copying the rest
+            damping, solved = np.where(np.isin(range(width), local), damping, _HELD), slice(None)
+            band = np.concatenate(self.band, axis=-1)
+        else:
+            band, solved = np.concatenate(self.band[:, :, local][..., local], axis=-1), local
+        # Each knot's rows of H from its own columns on, which become those of Lᵀ.
+        size = band.shape[1]
+        band[:, range(size), range(size)] += damping[solved]
+        for knot, own in enumerate(band):
             own[:, :size] = _inverse_cholesky(own[:, :size])
             own[:, size:] = own[:, :size] @ own[:, size:]
-            for apart, later in enumerate(rows[knot + 1 : knot + BAND], start=1):
-                update = own[:, apart * size : (apart + 1) * size].T @ own[:, apart * size :]
-                later[:, : (BAND - apart) * size] -= update[:, : (BAND - apart) * size]
-                later[:, BAND * size :] -= update[:, (BAND - apart) * size :]
-        flat = np.ascontiguousarray(rows[..., BAND * size :]).reshape(knots * size, -1)
+            for apart, later in enumerate(band[knot + 1 : knot + BAND], start=1):
+                later[:, : (BAND - apart) * size] -= (
+                    own[:, apart * size : (apart + 1) * size].T @ own[:, apart * size :]
+                )
+        # L⁻¹ times the border: each knot's rows come from its own and those of the knots before.
+        border, before = np.zeros((knots + BAND - 1, size, len(columns))), np.zeros((knots, size, BAND * size))
+        np.take(self.border[:, solved], columns, axis=-1, out=border[BAND - 1 :], mode="wrap")
+        before[..., -size:] = band[..., :size]
+        for apart in range(1, BAND):
+            blocks = band[:-apart, :, apart * size : (apart + 1) * size]
+            before[apart:, :, (BAND - 1 - apart) * size : (BAND - apart) * size] = -band[apart:, :, :size] @ blocks.mT
+        for knot in range(knots):
+            border[knot + BAND - 1] = before[knot] @ border[knot : knot + BAND].reshape(BAND * size, -1)
+        flat = border.reshape(-1, len(columns))
         corner = self.corner[np.ix_(shared, columns)] - (flat.T @ flat)[:-1]
         inverse = _inverse_cholesky(corner[:, :-1])
-        return Factor(rows, inverse, inverse @ corner[:, -1], local, shared, width, len(self.corner))
+        moving = np.eye(width)[solved] * np.isin(range(width), local)
+        return Factor(band, border[BAND - 1 :], inverse, inverse @ corner[:, -1], moving, shared, len(self.corner))
 
 
 class Factor(NamedTuple):
     """H = L Lᵀ. It gives the step, and also the posterior, whose covariance is H⁻¹."""
 
-    rows: np.ndarray  # as in `Equations.factorise`, with each diagonal block of L inverted
+    band: np.ndarray  # each knot's rows of Lᵀ, with the diagonal block inverted
+    border: np.ndarray  # L⁻¹ times that of the equations
     corner_inverse: np.ndarray
     corner_gradient: np.ndarray
-    local: np.ndarray
+    to_local: np.ndarray  # from the variables of a knot that were solved for to all of its own
     shared: np.ndarray
-    local_width: int
     shared_width: int
 
     def step(self) -> tuple[np.ndarray, np.ndarray]:
         """-H⁻¹g: for each knot's variables, and for the shared ones."""
-        local, shared = self._back_substitute(-self.rows[..., -1:], -self.corner_gradient[:, None])
+        local, shared = self._back_substitute(-self.border[..., -1:], -self.corner_gradient[:, None])
         return local[0], shared[0]
-
-    @property
-    def expected_fall(self) -> float:
-        """Of the cost, if it were quadratic and the step were taken."""
-        return float((self.rows[..., -1] ** 2).sum() + (self.corner_gradient**2).sum())
 
     def samples(self, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Deviations from the estimate, along a leading axis."""
-        noise = (random.standard_normal((*shape, count)) for shape in (self.rows.shape[:2], self.shared.shape))
+        noise = (random.standard_normal((*shape, count)) for shape in (self.band.shape[:2], self.shared.shape))
         return self._back_substitute(*noise)
 
     def shared_covariance(self) -> np.ndarray:
@@ -131,15 +146,15 @@ class Factor(NamedTuple):
         return covariance
 
     def _back_substitute(self, at_knots: np.ndarray, at_corner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        (knots, size, _), count = self.rows.shape, at_corner.shape[1]
+        (knots, size, _), count = self.band.shape, at_corner.shape[1]
         corner = self.corner_inverse.T @ at_corner
-        pulls, solved = at_knots - self.rows[..., BAND * size : -1] @ corner, np.zeros((knots + BAND, size, count))
+        pulls, solved = at_knots - self.border[..., :-1] @ corner, np.zeros((knots + BAND, size, count))
         for knot in reversed(range(knots)):
-            later = self.rows[knot, :, size : BAND * size] @ solved[knot + 1 : knot + BAND].reshape(-1, count)
-            solved[knot] = self.rows[knot, :, :size].T @ (pulls[knot] - later)
-        local, shared = np.zeros((count, knots, self.local_width)), np.zeros((count, self.shared_width))
-        local[..., self.local], shared[:, self.shared] = solved[:knots].transpose(2, 0, 1), corner.T
-        return local, shared
+            later = self.band[knot, :, size:] @ solved[knot + 1 : knot + BAND].reshape(-1, count)
+            solved[knot] = self.band[knot, :, :size].T @ (pulls[knot] - later)
+        shared = np.zeros((count, self.shared_width))
+        shared[:, self.shared] = corner.T
+        return solved[:knots].transpose(2, 0, 1) @ self.to_local, shared
 
 
 def _inverse_cholesky(matrix: np.ndarray) -> np.ndarray:

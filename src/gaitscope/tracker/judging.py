@@ -83,7 +83,9 @@ def fault(fit: Linearisation, scores: Scores, confidence: np.ndarray) -> str | N
     """The likeliest reason why a fit is not to be believed, if it is not."""
     problem, stature = fit.problem, SIZE_TO_STATURE @ fit.state["body"]
     if not STATURES_M[0] < stature < STATURES_M[1]:
-        return f"the walker comes out {stature:.1f} m tall. Check the rig's units and any depth scale, or give --height"
+        return (
+            f"the walker comes out {stature:.1f} m tall. Check the rig's units and any depth scale, or give `height=`"
+        )
     if (confidence[:, _LEGS] > 0).mean(0).min() < MIN_LEGS_SEEN:
         return "the legs are hardly seen. Place the cameras so that they see the feet"
     if problem.has_keypoints:
@@ -110,9 +112,11 @@ def _suspect(fit: Linearisation) -> str:
     if problem.settings.without:
         return f"It cannot follow this walker without {', '.join(sorted(problem.settings.without))}"
     if not USUAL_STATURES_M[0] < stature < USUAL_STATURES_M[1] and problem.settings.stature_m is None:
-        return f"The walker comes out {stature:.1f} m tall, so the rig's scale is probably wrong; --height corrects it"
+        return f"The walker comes out {stature:.1f} m tall, so the rig's scale is probably wrong; `height=` corrects it"
     if not problem.has_keypoints:
-        return "What moves is probably not the walker alone. Use the learned detector, or give --masks or --background"
+        return (
+            "What moves is probably not the walker alone. Use the learned detector, or give `masks=` or `background=`"
+        )
     if np.median(problem.metres_a_pixel) > COARSEST_PIXEL_M:
         return f"The walker is only {stature / np.median(problem.metres_a_pixel):.0f} pixels tall. Film from nearer"
     if len(problem.views) > 1:

@@ -9,7 +9,7 @@ from gaitscope.perception.keypoints import KEYPOINTS
 
 # keypoint: the skeleton's point that it lies near, and its offset forward, outward and up in that point's segment,
 # in metres on a typical body, with the spread of that offset between people, clothes and points of view.
-_PLACES = {
+_PLACES: dict[str, tuple[str, tuple[float, float, float], float | tuple[float, float, float]]] = {
     "nose": ("head", (0.115, 0, -0.005), 0.012),
     "ear": ("head", (0.020, 0.075, 0.005), 0.012),
     "shoulder": ("shoulder", (0, 0, 0.005), 0.005),

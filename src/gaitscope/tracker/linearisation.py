@@ -16,18 +16,16 @@ from gaitscope.tracker.problem import Problem
 from gaitscope.tracker.variables import LOCAL_SIZE, OFFSETS, State
 
 SEEN_SIZE = CONFIGURATION_SIZE + SCENE_MOTION_SIZE
+ON_KNOT = 1e-6  # most sightings lie on a knot, and their weights on the others are rounding errors
 _OWN, _SCENE = slice(CONFIGURATION_SIZE), slice(CONFIGURATION_SIZE, SEEN_SIZE)
 
 
 class Linearisation:
-    """Its three sets of equations are those of the arrows' ends."""
+    """Terms add to `at_sightings`, `at_knots` or `in_variables`, and `equations` is their sum."""
 
     def __init__(self, problem: Problem, state: State) -> None:
         self.problem, self.state = problem, state
-        knots, shared = len(state.local), len(state.shared)
-        self.at_sightings = Equations(len(problem.times), SEEN_SIZE, OFFSETS.stop, band=1)
-        self.at_knots = Equations(knots, CONFIGURATION_SIZE, shared)
-        self.in_variables = Equations(knots, LOCAL_SIZE, shared)
+        knots = len(state.local)
         self.cost = 0.0
         self.residuals: dict[str, Any] = {}  # what terms leave for the next stage, and for judging the fit
 
@@ -44,6 +42,20 @@ class Linearisation:
         self.cameras = Cameras(*(column[problem.owners] for column in self._views))
 
     @cached_property
+    def at_sightings(self) -> Equations:
+        """In each sighting's configuration and motion of the scene, and the body's sizes and keypoint offsets."""
+        return Equations(len(self.problem.times), SEEN_SIZE, OFFSETS.stop, band=1)
+
+    @cached_property
+    def at_knots(self) -> Equations:
+        """In each knot's configuration, and the shared variables."""
+        return Equations(len(self.state.local), CONFIGURATION_SIZE, len(self.state.shared))
+
+    @cached_property
+    def in_variables(self) -> Equations:
+        return Equations(len(self.state.local), LOCAL_SIZE, len(self.state.shared))
+
+    @cached_property
     def equations(self) -> Equations:
         """Of all that was added, in the fit's variables. Nothing can be added afterwards."""
         self._chain_sightings()
@@ -56,7 +68,8 @@ class Linearisation:
         knots, weights, body = self.at_knots, self._weights, slice(OFFSETS.stop)
         own = hessians[:, _OWN, _OWN]
         for apart in range(BAND):
-            knots.band[apart] += self._summed(slice(None), weights[:, : BAND - apart] * weights[:, apart:], own)
+            if np.abs(pairs := weights[:, : BAND - apart] * weights[:, apart:]).max() > ON_KNOT:
+                knots.band[apart] += self._summed(slice(None), pairs, own)
         summed = self._summed(slice(None), weights, border[:, _OWN])
         knots.border[..., body] += summed[..., :-1]
         knots.border[..., -1] += summed[..., -1]
@@ -82,6 +95,6 @@ class Linearisation:
         (count, width), knots = weights.shape, len(self.state.local)
         places = (self._first[rows, None] + np.arange(width)).ravel()
         spread = sparse.csc_array((weights.flatten(), places, width * np.arange(count + 1)), (knots, count))
-        spread.data[np.abs(spread.data) < 1e-9] = 0  # most sightings lie on a knot
+        spread.data[np.abs(spread.data) < ON_KNOT] = 0
         spread.eliminate_zeros()
         return (spread @ values.reshape(count, np.prod(values.shape[1:]))).reshape(knots, *values.shape[1:])

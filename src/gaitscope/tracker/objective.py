@@ -48,12 +48,12 @@ class Plan(NamedTuple):
     settled: float = 1.0
 
 
-BY_KEYPOINTS = (Plan(COARSE, 4, 2, steady=True), Plan(COARSE, 2.5, 2, settled=0.35))
+BY_KEYPOINTS = (Plan(COARSE, 4, 2, steady=True), Plan(COARSE, 2.5, 1, settled=0.25))
 BY_SURFACE = (Plan(FULL, 5, 1, steady=True), Plan(FULL, 3, 1, steady=True), Plan(FULL, 2.2, 2, steady=True))
 TURNING = Plan(COARSE, 1.5, 2)
-REFINING = (Plan(FULL, 1.6, 2, settled=0.35), Plan(FULL, 1, 3, settled=0.12))
+REFINING = (Plan(FULL, 1.6, 2, settled=0.5), Plan(FULL, 1, 2, settled=0.15))
 TOLERANCE = 0.01  # a stage ends when a step takes less than this share off the cost
-MAX_ROUNDS = 4
+MAX_ROUNDS = 6
 SUSPECT_DEPARTURE_RAD = np.radians(45)  # walks and runs stay within this of the model
 # A distant camera is turned only if that is more than a calibration's own error, and the keypoints plainly ask for it.
 MIN_TURN_RAD, MIN_TURN_GAIN = np.radians(0.75), 0.05
@@ -70,7 +70,11 @@ def fit(problem: Problem) -> Fit:
     if not problem.has_keypoints or "keypoints" in settings.without:
         return _refined(problem, BY_SURFACE)
     found = _refined(problem, BY_KEYPOINTS)
-    if not problem.has_points or settings.without or np.abs(found.final.state["departure"]).max() < SUSPECT_DEPARTURE_RAD:
+    if (
+        not problem.has_points
+        or settings.without
+        or np.abs(found.final.state["departure"]).max() < SUSPECT_DEPARTURE_RAD
+    ):
         return found
     # Either the movement is unusual, or the detector keeps misplacing a limb. The points and the outline tell which.
     blind = _refined(replace(problem, settings=replace(settings, without={"keypoints"})), BY_SURFACE)

@@ -107,7 +107,10 @@ def _keypoint_losses(table: PoseTable, view: View, middles: np.ndarray, headings
     for limbs, root, weight in zip(LIMBS, (both("hip"), both("shoulder")), KEYPOINT_WEIGHTS, strict=True):
         own, poses = (one - one[..., root, :].mean(-2, keepdims=True) for one in (seen[:, None], typical))
         straight, crossed = (
-            (_loss(((poses[:, :, some] - own[:, :, limbs]) ** 2).sum(-1) / KEYPOINT_M**2) * confidence[:, None, limbs]).sum(-1)
+            (
+                _loss(((poses[:, :, some] - own[:, :, limbs]) ** 2).sum(-1) / KEYPOINT_M**2)
+                * confidence[:, None, limbs]
+            ).sum(-1)
             for some in (limbs, OPPOSITES[limbs])
         )
         losses += weight * np.minimum(straight, crossed + RELABELLING_COST)

@@ -37,6 +37,8 @@ class TrackedMotion(Motion):
     camera: Camera  # the first camera, whose numbering `frames` follows
     capture: Path | None = None  # the folder with that camera's stream
     uncertainty: dict[str, float | None] = field(default_factory=dict)  # one standard deviation, by gait.json's keys
+    # (n, 3) times, and the pixels by which a hand-held camera's picture of the walker was then displaced
+    shake: np.ndarray = field(default_factory=lambda: np.zeros((1, 3)))
 
     @property
     def stature_m(self) -> float:

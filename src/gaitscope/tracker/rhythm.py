@@ -19,12 +19,12 @@ def timing_fault(motion: Motion, report: gait.GaitReport) -> str | None:
     if cadence > (MAX_WALKING_CADENCE if report.activity == "walk" else MAX_RUNNING_CADENCE):
         return (
             f"{cadence:.0f} steps a minute is too quick for this gait, so the frame rate is probably wrong. "
-            "Check --fps, or give a video's true rate with --recorded-fps"
+            "Check `fps=`, or give a video's true rate with `recorded_fps=`"
         )
     if len(swings := _swing_times(motion)) and np.median(swings) > MAX_SWING_S:
         return (
             f"a leg takes {np.median(swings):.1f} s to swing, which is too slow to be real, so this is probably slow "
-            "motion. Give the frame rate at which it was filmed with --recorded-fps"
+            "motion. Give the frame rate at which it was filmed with `recorded_fps=`"
         )
     return None
 

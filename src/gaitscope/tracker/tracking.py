@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -72,9 +72,12 @@ class Tracking:
         components = min(variant.components or len(model.basis), len(model.basis))
         free_cameras |= frozenset() if observations.lens_is_known else {"zooms"}
         kept = None if self.has_scale else stature_m
-        self.settings = Settings(model, components, variant.without, variant.summed_field, False, kept, bool(stature_m), free_cameras)
+        self.settings = Settings(
+            model, components, variant.without, variant.summed_field, False, kept, bool(stature_m), free_cameras
+        )
         self.given = self.observations = observations
         self.stature_m, self.scale_sd = stature_m, RIG_SCALE_SD
+        self._is_fitted = False
         self._refusal: TrackingError | None = None
         self.windows: list[Window] = []
         self.notes = list(observations.notes)
@@ -82,9 +85,11 @@ class Tracking:
     def fit(self) -> None:
         """It raises no error of ours: `motion` does, so that one walker's failure stops no other's fit."""
         try:
-            self._fit()
+            if not self._is_fitted:
+                self._fit()
         except TrackingError as error:
             self._refusal = error
+        self._is_fitted = True
 
     def _fit(self) -> None:
         if self.observations.sensor == "silhouettes":
@@ -99,26 +104,28 @@ class Tracking:
 
     def motion(self) -> TrackedMotion:
         """The sound windows, joined. If there are too few, the error holds the failed fit as its `attempt`."""
+        self.fit()
         if self._refusal:
             raise self._refusal
         sound = [window for window in self.windows if not window.fault]
         if 2 * sum(len(window.state.local) for window in sound) < sum(map(len, self._plan)):
             failed = [window for window in self.windows if window.fault]
             error = TrackingError(f"the fit failed: {failed[0].fault if failed else UNSETTLED}.")
-            error.attempt = self._joined(failed[:1]) if failed else None
+            error.attempt = self._joined(failed[:1])[0] if failed else None
             raise error
         starts = {window.stretch.times[0] for window in sound}
         gaps = [knots for knots in self._plan if knots[0] not in starts]
         notes = [f"the fit failed from {knots[0]:.1f} to {knots[-1]:.1f} s, which is left out" for knots in gaps]
-        motion = self._joined(sound, [*self.notes, *self._doubts(), *notes])
+        motion, samples = self._joined(sound, [*self.notes, *self._doubts(), *notes])
         if cause := timing_fault(motion, report := gait.analyze(motion)):
             error = TrackingError(f"{cause}.")
             error.attempt = motion
             raise error
+        quality = motion.quality
         if report.cadence_steps_min is None:
-            notes = [*motion.quality.notes, "no whole stride was seen, so there are poses but few gait measures"]
-            motion = replace(motion, quality=replace(motion.quality, notes=tuple(notes)))
-        return motion
+            quality = replace(quality, notes=(*quality.notes, "no whole stride was seen, so most measures are missing"))
+        spreads = uncertainty(report, [gait.analyze(one) for one in samples], self.scale_sd, self.observations.sensor)
+        return replace(motion, quality=quality, uncertainty=spreads)
 
     @property
     def reference(self) -> Window:
@@ -133,7 +140,7 @@ class Tracking:
     def _begin(self, observations: Observations) -> None:
         """Place these observations on a floor, and fit their first window."""
         views = with_apparent_depths(observations.views, self.settings.stature_m)
-        frame = floor_frame(views, observations.floor, views[0].times)
+        frame = floor_frame(views, observations.floor, np.unique(np.concatenate([view.times for view in views])))
         self._views = [in_frame(view, frame[0]) for view in views] if frame else []
         self._plan = plan_windows(self._views, observations.times) if frame else []
         if not frame or not self._plan:
@@ -191,14 +198,15 @@ class Tracking:
         if self.stature_m is None and not judging.USUAL_STATURES_M[0] < stature < judging.USUAL_STATURES_M[1]:
             doubts.append(
                 f"the walker comes out {stature:.2f} m tall; if that is wrong, so are the speed and the lengths, and "
-                "--height corrects them"
+                "giving their height corrects them"
             )
         for view, turn in zip(self._views, np.linalg.norm(state["turns"].reshape(-1, 3), axis=1), strict=True):
             if turn > np.radians(0.3):
                 doubts.append(f"camera '{view.camera.name}' was {np.degrees(turn):.1f}° off the rig, and was corrected")
         return doubts
 
-    def _joined(self, windows: Sequence[Window], notes: Sequence[str] = ()) -> TrackedMotion:
+    def _joined(self, windows: Sequence[Window], notes: Sequence[str] = ()) -> tuple[TrackedMotion, list[Motion]]:
+        """The estimate, and draws from the posterior."""
         observations, first, level = self.observations, windows[0], levelling(windows[0].state)
         rows, configurations, confidence = at_frames([window.stretch for window in windows], observations.times)
         motion, *samples = (
@@ -228,7 +236,7 @@ class Tracking:
         )
         cloud, cloud_rows = _cloud(self._views, motion.times)
         camera, zoom = observations.first_camera, np.exp(first.state["zooms"][0])
-        return TrackedMotion(
+        tracked = TrackedMotion(
             **{name: getattr(motion, name) for name in motion.__dataclass_fields__}
             | {"floor_to_source": self._to_rig @ level},
             body=body_of(first.sizes[0]),
@@ -236,14 +244,15 @@ class Tracking:
             cloud=((cloud - level[:3, 3]) @ level[:3, :3]).astype(np.float32),
             cloud_frames=rows[cloud_rows],
             camera=replace(camera, matrix=camera.matrix @ np.diag([zoom, zoom, 1])),
-            uncertainty=uncertainty(motion, samples, self.scale_sd),
+            shake=_shake(observations.views[0], camera),
         )
+        return tracked, samples
 
 
-def fit_together(fits: Sequence[Any], lanes: int) -> None:
+def fit_together(trackings: Sequence[Tracking], lanes: int) -> None:
     """Fit this many at a time in one process, so that their image terms share JAX's device."""
     with ThreadPoolExecutor(lanes) as threads:
-        list(threads.map(lambda one: one.fit(), fits))
+        list(threads.map(Tracking.fit, trackings))
 
 
 def _motion(
@@ -255,6 +264,11 @@ def _motion(
         observations.times[rows], rows, configurations[:, ROOT], quaternions, lengths, confidence, observations.sensor
     )
     return replace(motion, belt_velocity=gait.belt_velocity(motion))
+
+
+def _shake(view: View, camera: Camera) -> np.ndarray:
+    scale = camera.matrix[0, 0] / view.camera.matrix[0, 0]
+    return np.c_[view.times, scale * np.array([sighting.shake for sighting in view.sightings])]
 
 
 def _transformed(configurations: np.ndarray, transform: np.ndarray) -> np.ndarray:

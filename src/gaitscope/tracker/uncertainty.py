@@ -5,43 +5,45 @@ here allow for. They were set so that the errors on rendered walks lie as a norm
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from gaitscope import gait
-from gaitscope.body_model import Motion
+from gaitscope.body_model.motion import Sensor
 from gaitscope.body_model.skeleton import SIDES
+from gaitscope.gait import GaitReport
 
-SAMPLES = 8
-# By gait.json's keys: the factor on the posterior's spread, and an error that is added to it in quadrature.
+SAMPLES = 4
+_KINDS = {"stereo": 0, "depth": 0, "silhouettes": 1, "monocular": 2}
+# By gait.json's keys: the factor on the posterior's spread, and an error that is added to it in quadrature, with
+# depth, with distant cameras and with one.
 ALLOWANCES = {
-    "speed_m_s": (1.0, 0.002),
-    "cadence_steps_min": (1.0, 0.3),
-    "stride_length_m": (1.0, 0.004),
-    "knee_flexion_deg": (1.0, 1.0),
+    "speed_m_s": (1.0, (0, 0, 0)),
+    "cadence_steps_min": (1.0, (0, 0, 0)),
+    "stride_length_m": (1.0, (0, 0, 0)),
+    "step_length_m": (1.0, (0, 0, 0)),
+    "step_width_m": (1.0, (0, 0, 0)),
+    "knee_flexion_deg": (1.0, (0, 0, 0)),
 }
-_IN_METRES = ("speed_m_s", "stride_length_m")
 
 
-def uncertainty(motion: Motion, samples: Sequence[Motion], scale_sd: float) -> dict[str, float | None]:
+def uncertainty(
+    estimate: GaitReport, samples: Sequence[GaitReport], scale_sd: float, sensor: Sensor
+) -> dict[str, float | None]:
     """One standard deviation of each measure. `scale_sd` is that of the scene's size, as a share of it."""
-    estimate, *drawn = (_measures(one) for one in (motion, *samples))
-    deviations: dict[str, float | None] = {}
-    for key, (factor, floor) in ALLOWANCES.items():
-        misses = np.array(
-            [one[key] - estimate[key] for one in drawn if one[key] is not None and estimate[key] is not None]
-        )
-        if not len(misses):
-            deviations[key] = None
-            continue
-        spread = np.median(np.sqrt((misses**2).mean(0)))  # for a curve, at a typical frame
-        scale = scale_sd * estimate[key] if key in _IN_METRES else 0
-        deviations[key] = round(float(np.linalg.norm([factor * spread, floor, scale])), 4)
+    deviations: dict[str, float | None] = dict.fromkeys(ALLOWANCES)
+    for key, (factor, floors) in ALLOWANCES.items():
+        if (value := _measure(estimate, key)) is not None:
+            misses = np.array([drawn - value for one in samples if (drawn := _measure(one, key)) is not None])
+            # For a curve, at a typical frame. A measure that every draw loses is as unsure as can be.
+            spread = np.nanmedian(np.sqrt((misses**2).mean(0))) if len(misses) else abs(value) / 4
+            scale = scale_sd * value if key.endswith(("_m", "_m_s")) else 0
+            deviations[key] = round(float(np.linalg.norm([factor * spread, floors[_KINDS[sensor]], scale])), 4)
     return deviations
 
 
-def _measures(motion: Motion) -> dict:
-    report = gait.analyze(motion)
+def _measure(report: GaitReport, key: str) -> Any:
+    if key != "knee_flexion_deg":
+        return getattr(report, key)
     knees = np.degrees([report.angles[f"{side}_knee_flexion"] for side in SIDES]).ravel()
-    knees = knees[np.isfinite(knees)]
-    return {key: getattr(report, key, None) for key in ALLOWANCES} | {"knee_flexion_deg": knees if len(knees) else None}
+    return knees if np.isfinite(knees).any() else None

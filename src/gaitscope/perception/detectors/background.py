@@ -31,8 +31,9 @@ def split_by_outline(foreground: Foreground, image_pixels: int) -> Iterator[Dete
 
 def above_the_feet(sure: np.ndarray) -> np.ndarray:
     """The hull of a person's sure parts, less its foot. Change in there is a limb of the room's hue, not a shadow."""
-    corners, hull = cv2.findNonZero(opened(sure, 1).view(np.uint8)), np.zeros(sure.shape, np.uint8)
-    if corners is not None:
+    hull = np.zeros(sure.shape, np.uint8)
+    if contours := cv2.findContours(opened(sure, 1).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        corners = np.concatenate(contours)
         cv2.fillConvexPoly(hull, cv2.convexHull(corners), 1)
         _, top, _, height = cv2.boundingRect(corners)
         hull[top + int((1 - SHADOWED_SHARE) * height) :] = 0

@@ -13,7 +13,7 @@ TWO_TONE = 0.97  # share of pixels near black or white in silhouettes, lossy one
 
 def given_foreground(picture: Picture) -> Foreground | None:
     assert picture.mask is not None
-    places, inside = picture.undistortion
+    places, inside = picture.undistortion.places, picture.undistortion.inside
     some = np.ascontiguousarray(places[::THUMBNAIL_SCALE, ::THUMBNAIL_SCALE])
     if (window := window_around(remap(picture.mask, some) > 127)) is None:
         return None

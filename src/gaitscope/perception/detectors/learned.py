@@ -24,11 +24,12 @@ MIN_SCORE, MIN_NEW_SCORE = 0.5, 0.9  # to keep someone, and to take up someone n
 MIN_ROI_PX = 48  # a smaller person shows no gait
 MISPLACED = 0.1  # of its side: a square that is this far from the one that the network asks for is tried again
 MAX_GROWTH = 1.4  # of a square between frames; more is a jump to something else
+PLATE_KEYFRAMES = 6  # fewer than otherwise will do, since their people are known
 MAX_STRIDE = 0.6  # of a square's side: nobody goes further between two of the network's calls
 SAME_PERSON = 0.6  # of a mask, that lies in another
 SURER = 0.05  # the lead in mean confidence by which one pose of a person replaces another
 PATIENCE_S = 0.25  # someone is looked for this long after they were last seen
-SPARSE_PERIOD_S = 0.22  # between the network's calls, where the background model may serve the frames between
+SPARSE_PERIOD_S = 0.29  # between the network's calls, where the background model may serve the frames between
 SEARCH_EVERY_S, WHOLE_VIEW_EVERY_S = 0.5, 4.0
 MAX_TRIES_A_FRAME, MAX_TRIES_A_PLACE = 2, 2  # leaves and screens move all the time, and are nobody
 _TRUNK = both("shoulder", "hip")
@@ -158,7 +159,7 @@ class LearnedDetector:
         step = max(int(SPARSE_PERIOD_S / period), 1) if self._sparse else 1
         self._pictures, self._called = pictures, keyframes(pictures, -(-(len(pictures) - 1) // step) + 1)
         self._poses = dict(zip(self._called, self._search.find(pictures, self._called), strict=True))
-        keys = [self._called[key] for key in keyframes(self._called)]
+        keys = [self._called[key] for key in keyframes(self._called, PLATE_KEYFRAMES)]
         occupied = [occupancy(pictures[key], self._poses[key]) for key in keys]
         self._background = Background([pictures[key] for key in keys], occupied, self._empty_room)
         return keys, occupied

@@ -9,7 +9,7 @@ import numpy as np
 from gaitscope.body_model.linkage import Posed, forward_kinematics
 from gaitscope.perception.keypoints import KEYPOINTS, LIMBS, OPPOSITES, both
 from gaitscope.perception.views import nearest
-from gaitscope.tracker.cameras import by_scene_motion
+from gaitscope.tracker.cameras import Cameras, by_scene_motion
 from gaitscope.tracker.keypoint_offsets import ATTACHED_KEYPOINTS
 from gaitscope.tracker.linearisation import Linearisation
 from gaitscope.tracker.losses import cauchy
@@ -28,73 +28,79 @@ FEET = both("ankle", "heel", "toe")
 
 class Keypoints:
     def __init__(self, problem: Problem, stage: Stage) -> None:
-        seen, matrices, own = problem.keypoints, problem.matrices, [name.rpartition("_")[2] for name in KEYPOINTS]
-        self.metres = problem.metres_a_pixel[:, None] * matrices[:, 0, :1]  # for each unit of x/z
+        self.rows = rows = np.flatnonzero(problem.keypoints.confidence.any(axis=1))  # the sightings that have any
+        matrices, pixel = problem.matrices[rows], problem.metres_a_pixel[rows, None]
+        self.metres = pixel * matrices[:, 0, :1]  # for each unit of x/z
+        self.targets = (problem.keypoints.pixels[rows] - matrices[:, None, :2, 2]) / matrices[:, :1, :1]
+        self.confidence = problem.keypoints.confidence[rows]
         self.sigmas = np.hypot(
-            [_SIGMAS_M.get(name, SIGMA_M) for name in own], SIGMA_PX * problem.metres_a_pixel[:, None]
+            [_SIGMAS_M.get(name.rpartition("_")[2], SIGMA_M) for name in KEYPOINTS], SIGMA_PX * pixel
         )
         self.scales = OUTLIER_SIGMAS * stage.annealing * self.sigmas
         self.sigmas *= WITH_POINTS if problem.has_points and "surface" in stage.residuals else 1
-        self.targets = (seen.pixels - matrices[:, None, :2, 2]) / matrices[:, :1, :1]
-        self.confidence = seen.confidence.copy()
-        self.weights = (
-            np.ones_like(self.confidence) * problem.weights[:, None] * ("keypoints" not in problem.settings.without)
-        )
-        self._relabel(Linearisation(problem, stage.state))
+        self.weights = np.outer(problem.weights[rows], ["keypoints" not in problem.settings.without] * len(KEYPOINTS))
+        if len(rows):
+            self._relabel(Linearisation(problem, stage.state))
 
     def add(self, linearisation: Linearisation) -> float:
-        posed, in_camera, projected = self._project(linearisation)
-        misses, (rotations, centres, zooms, _) = (
-            self.metres[..., None] * (projected - self.targets),
-            linearisation.cameras,
+        errors, confidence = np.zeros((2, len(linearisation.configurations), len(KEYPOINTS)))
+        linearisation.residuals["keypoints"] = errors, confidence
+        if not len(self.rows):
+            return 0.0
+        posed, (rotations, centres, zooms, _), depths, projected = self._project(linearisation)
+        misses = self.metres[..., None] * (projected - self.targets)
+        errors[self.rows], confidence[self.rows] = np.linalg.norm(misses, axis=-1), self.confidence
+        (costs, robust), weights = (
+            cauchy(errors[self.rows] ** 2, self.sigmas, self.scales),
+            self.weights * self.confidence,
         )
-        squares = (misses**2).sum(-1)
-        costs, robust = cauchy(squares, self.sigmas, self.scales)
-        weights = self.weights * self.confidence
-        linearisation.residuals["keypoints"] = np.sqrt(squares), self.confidence
 
         roots = np.sqrt(weights * robust)[..., None]
         by_position = (
             zooms[:, None, None, None] * rotations[:, None, :2] - projected[..., None] * rotations[:, None, 2:]
         )
-        by_position *= (roots * self.metres[..., None] / in_camera[..., 2:])[..., None]
+        by_position *= (roots * self.metres[..., None] / depths)[..., None]
         moves = np.concatenate([posed.by_configuration, by_scene_motion(posed.positions, rotations, centres)], axis=-1)
         values, by_seen, by_body = (
             rows.reshape(len(rows), 2 * len(KEYPOINTS), -1)
             for rows in (roots * misses, by_position @ moves, by_position @ posed.by_parameters)
         )
-        linearisation.at_sightings.add_residuals(values[..., 0], by_seen, None, by_body, ATTACHED_KEYPOINTS.parameters)
+        equations = linearisation.at_sightings
+        equations.add_residuals(values[..., 0], by_seen, None, by_body, ATTACHED_KEYPOINTS.parameters, self.rows)
         return float((weights * costs).sum())
 
-    def _project(self, linearisation: Linearisation) -> tuple[Posed, np.ndarray, np.ndarray]:
-        """The body's keypoints: on the floor, in each camera's frame, and in its image as x/z and y/z."""
-        rotations, centres, zooms, _ = linearisation.cameras
-        posed = forward_kinematics(linearisation.configurations, linearisation.state.shared, ATTACHED_KEYPOINTS)
-        in_camera = (posed.positions - centres[:, None]) @ rotations.mT
-        in_camera[..., 2] = in_camera[..., 2].clip(0.1)
-        return posed, in_camera, zooms[:, None, None] * in_camera[..., :2] / in_camera[..., 2:]
+    def _project(self, linearisation: Linearisation) -> tuple[Posed, Cameras, np.ndarray, np.ndarray]:
+        """The body's keypoints on the floor, the cameras, and the keypoints' depths and their x/z and y/z in those."""
+        cameras = Cameras(*(column[self.rows] for column in linearisation.cameras))
+        posed = forward_kinematics(
+            linearisation.configurations[self.rows], linearisation.state.shared, ATTACHED_KEYPOINTS
+        )
+        in_camera = (posed.positions - cameras.centres[:, None]) @ cameras.rotations.mT
+        depths = in_camera[..., 2:].clip(0.1)
+        return posed, cameras, depths, cameras.zooms[:, None, None] * in_camera[..., :2] / depths
 
     def _relabel(self, linearisation: Linearisation) -> None:
-        projected = self._project(linearisation)[2]
+        problem, projected = linearisation.problem, self._project(linearisation)[-1]
         for limbs in (*LIMBS, FEET):
             straight, crossed = (
                 cauchy(self.metres**2 * ((body - self.targets) ** 2).sum(-1), self.scales, self.scales)[0]
                 for body in (projected, projected[:, OPPOSITES])
             )
             crossing = ((straight - crossed) * self.confidence)[:, limbs].sum(1) > RELABELLING_COST
-            rows = np.flatnonzero(crossing & ~_unanimous(linearisation.problem, crossing))[:, None]
+            crossing &= ~_unanimous(crossing, problem.times[self.rows], problem.owners[self.rows], problem.start.period)
+            rows = np.flatnonzero(crossing)[:, None]
             for column in (self.targets, self.confidence):
                 column[rows, limbs] = column[rows, OPPOSITES[limbs]]
             self.weights[rows, limbs] *= RELABELLED_WEIGHT
 
 
-def _unanimous(problem: Problem, votes: np.ndarray) -> np.ndarray:
+def _unanimous(votes: np.ndarray, times: np.ndarray, owners: np.ndarray, period: float) -> np.ndarray:
     """Where several views all contradict the body at once, it is the body that is wrong, and not their labels."""
     witnesses, agreeing = np.zeros((2, len(votes)))
-    for view in np.unique(problem.owners):
-        rows = np.flatnonzero(problem.owners == view)
-        closest = rows[nearest(problem.times[rows], problem.times)]
-        present = np.abs(problem.times[closest] - problem.times) < problem.start.period
+    for view in np.unique(owners):
+        rows = np.flatnonzero(owners == view)
+        closest = rows[nearest(times[rows], times)]
+        present = np.abs(times[closest] - times) < period
         witnesses += present
         agreeing += present & votes[closest]
     return (witnesses > 1) & (agreeing == witnesses)

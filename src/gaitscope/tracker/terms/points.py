@@ -26,8 +26,8 @@ from gaitscope.tracker.intersection import (
 )
 from gaitscope.tracker.losses import cauchy
 
-RAYS = 224
-INDEPENDENCE = 0.7  # neighbouring points share the model's error
+RAYS = 160
+INDEPENDENCE = 0.85  # neighbouring points share the model's error
 SKIN_SIGMA_M = 0.012  # the ellipsoids' own error in depth
 DEPTH_OUTLIER = 1.5  # in sigmas
 ACROSS_SIGMA_M, ACROSS_OUTLIER_M = 0.025, 0.02

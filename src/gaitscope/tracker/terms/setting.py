@@ -8,7 +8,7 @@ from gaitscope.tracker.terms import Stage
 
 MEASURED_FLOOR_SD, GUESSED_FLOOR_SD = (0.004, 0.004, 0.015), (0.15, 0.15, 0.3)  # two tilts in radians, and metres
 # About the error of each first guess: m/s, seconds, radians, metres, and the logarithm of a ratio.
-SPREADS = {"belt": 0.5, "clocks": 0.03, "turns": 0.05, "shifts": 0.5, "zooms": 0.15}
+SPREADS = {"belt": 0.5, "clocks": 0.03, "turns": 0.1, "shifts": 0.5, "zooms": 0.15}
 UNSEEN_TURN_SD = 1e-4
 
 
