@@ -1,3 +1,5 @@
+from collections import deque
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from gaitscope.video import arena
 def test_every_image_comes_back_whole_whatever_is_kept_after_it(images):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(arena, "BLOCK_BYTES", 300)
+        patch.setattr(arena, "_spare", deque())
         kept = list(map(arena.Arena().keep, images))
     for image, copy in zip(images, kept, strict=True):
         np.testing.assert_array_equal(copy, image, strict=True)
@@ -22,3 +25,12 @@ def test_images_share_one_block_and_do_not_follow_later_changes():
     first, second = store.keep(image), store.keep(image)
     image[:] = 0
     assert first.all() and second.all() and first.base is second.base
+
+
+def test_a_block_is_used_again_only_after_its_last_image():
+    held = arena.Arena().keep(np.ones((4, 6), np.uint8))[1:]
+    other = arena.Arena().keep(np.zeros((4, 6), np.uint8))
+    assert held.all()
+    address = other.ctypes.data
+    del other
+    assert arena.Arena().keep(held).ctypes.data == address

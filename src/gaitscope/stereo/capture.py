@@ -76,13 +76,14 @@ def open_capture(
     if fps and all(isinstance(getattr(one, "whole", one), VideoStream) for one in found.values()):
         log.warning("%s: --fps has no effect, since videos carry their own times. --recorded-fps retimes them.", path)
     lens_is_known = bool(rig) or len(found) > 1 or DEPTH in found or (path != IN_MEMORY and own_rig(path).exists())
-    rig = _rig(path, rig, camera_names, found) if lens_is_known else _guessed_rig(*next(iter(found.items())))
+    rig = _rig(path, rig, camera_names, found) if lens_is_known else _guessed_rig(found, bool(masks or background))
     if len(found) == len(rig) == 1 and DEPTH not in found:
         found = {rig.names[0].lower(): next(iter(found.values()))}
     is_depth = DEPTH in found and len(rig) == 1
     streams = {rig.names[0]: found[DEPTH]} if is_depth else _for_cameras(path, found, rig.names)
     if not is_depth and (unused := sorted(set(found) - set(streams))):
         log.info("%s: the rig has no camera for %s, which is left out.", path, ", ".join(unused))
+    streams = {name: stream.sized(rig[name].size) for name, stream in streams.items()}
     for stream in streams.values():
         _check_times(stream)
     extras = (_extras(one, rig, is_depth, fps or recorded_fps) for one in (masks, background))
@@ -106,7 +107,11 @@ def streams_of(source: Frames, fps: float | None = None) -> dict[str, Stream]:
     path = Path(source)
     if path.is_file() or (path.is_dir() and not find_streams(path) and any(find_stills(path))):
         return {path.stem.lower(): open_stream(path, fps)}  # one camera's video, or its frames
-    return find_streams(path, fps)
+    streams = find_streams(path, fps)
+    alone = len(streams) == 1 and DEPTH not in streams
+    return {
+        name: open_stream(one.path) if alone and isinstance(one, VideoStream) else one for name, one in streams.items()
+    }
 
 
 def _retimed(stream: Stream, recorded_fps: float | None) -> Stream:
@@ -115,16 +120,14 @@ def _retimed(stream: Stream, recorded_fps: float | None) -> Stream:
     return replace(stream, recorded_fps=recorded_fps) if isinstance(stream, VideoStream) else stream
 
 
-def _guessed_rig(name: str, stream: Stream) -> Rig:
-    height, width = next(stream.read("gray")).image.shape
-    focal = TYPICAL_FOCAL_LENGTH * max(width, height)
-    return Rig(
-        (
-            Camera(
-                name, (width, height), np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
-            ),
-        )
-    )
+def _guessed_rig(streams: dict[str, Stream], keeps_bars: bool) -> Rig:
+    """Masks and backgrounds are made from the whole frame, so with them the bars stay."""
+    ((name, stream),) = streams.items()
+    size = stream.size
+    focal = TYPICAL_FOCAL_LENGTH * max(size)
+    width, height = replace(stream, trims_bars=False).size if keeps_bars and isinstance(stream, VideoStream) else size
+    matrix = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+    return Rig((Camera(name, (width, height), matrix),))
 
 
 def _span(path: Path, times: np.ndarray, start: float | None, end: float | None) -> tuple[float, float]:
@@ -147,7 +150,7 @@ def _rig(path: Path, rig: RigSource | None, names: Mapping[str, str] | None, str
     files = [Path(file) for file in rig] if rig and isinstance(rig, list | tuple) else [Path(str(rig or own_rig(path)))]
     size = None
     if any(file.suffix.lower() != ".toml" for file in files):  # other formats may hold several sizes, or none
-        size = next(streams.get(DEPTH, next(iter(streams.values()))).read("gray")).image.shape[::-1]
+        size = streams.get(DEPTH, next(iter(streams.values()))).size
     return read_rig(files, names, size)
 
 
@@ -171,7 +174,7 @@ def _extras(source: Frames | None, rig: Rig, is_depth: bool, fps: float | None) 
     )
     if is_depth and DEPTH in found:
         return {rig.names[0]: found[DEPTH]}
-    extras = {name: found[name.lower()] for name in rig.names if name.lower() in found}
+    extras = {name: found[name.lower()].sized(rig[name].size) for name in rig.names if name.lower() in found}
     if not extras:
         raise InputError(f"{source}: holds nothing named after a camera ({', '.join(rig.names)}). Check the folder.")
     return extras
@@ -185,10 +188,14 @@ def _check_times(stream: Stream) -> None:
         raise InputError(
             f"{stream.path}: needs several frames, each with a time or number of its own. Check the files."
         )
-    if (rate := 1 / np.median(np.diff(times))) < MIN_RATE_HZ:
-        raise InputError(
-            f"{stream.path}: a frame rate of {rate:.1f} is too low to follow steps, or this is slow motion. "
-            "Give the rate at which it was filmed with --recorded-fps, or that of images with --fps."
-        )
+    check_rate(stream.path, times)
     if times[-1] - times[0] > 60 * MAX_MINUTES:
         raise InputError(f"{stream.path}: lasts over the limit of {MAX_MINUTES} minutes. Cut it, or check --fps.")
+
+
+def check_rate(path: Path, times: np.ndarray) -> None:
+    if (rate := 1 / np.median(np.diff(times))) < MIN_RATE_HZ:
+        raise InputError(
+            f"{path}: a frame rate of {rate:.1f} is too low to follow steps, or this is slow motion. "
+            "Give the rate at which it was filmed with --recorded-fps, or that of images with --fps."
+        )

@@ -11,18 +11,20 @@ from gaitscope.errors import InputError
 from gaitscope.perception.association import MAX_OFFSET_S
 from gaitscope.perception.pictures import Picture, keyframes
 from gaitscope.perception.views import nearest
-from gaitscope.stereo.capture import Capture
+from gaitscope.stereo.capture import Capture, check_rate
 from gaitscope.stereo.groups import Group
 from gaitscope.video.ahead import read_ahead
 from gaitscope.video.arena import Arena
 from gaitscope.video.images import grey, halve
+from gaitscope.video.repeats import RepeatsSeen, RepeatWatch, distinct_frames
 from gaitscope.video.streams import HalfStream, Pixels, Stream
 
 LOWEST_RATE_HZ = 14.5  # faster video is thinned to just above this; gait has little power over 6 Hz
 MAX_SKEW_S = 0.005  # between a stereo pair's frames; in this time a foot moves about two pixels
 MAX_SPARE_FRAMES = 2  # cameras that were started together stop within this
 STRETCH_FRAMES = 160  # frames in memory at once; each such stretch has its own background
-AHEAD_FRAMES = 80  # decoded while the stretch before them is worked on
+STRETCH_BYTES = 300 * 2**20  # and fewer of large frames, so that two workers fit in 2 GB
+AHEAD_FRAMES, AHEAD_BYTES = 80, 150 * 2**20  # decoded while the stretch before them is worked on
 MAX_BACKGROUND_FRAMES = 9
 LAG_FRAMES = 3  # long enough for a distant walker's legs to move
 NO_IMAGE = np.empty((0, 0), np.uint8)
@@ -47,16 +49,36 @@ class FrameSet(NamedTuple):
         return Picture(self.time, self.images[0], self.thumbnail, group.undistortion, self.mask)
 
 
+class _Schedule(NamedTuple):
+    positions: np.ndarray  # (cameras, frame sets): in each stream, the frames that were taken together
+    times: np.ndarray
+
+    def where(self, chosen: np.ndarray | slice) -> "_Schedule":
+        return _Schedule(self.positions[:, chosen], self.times[chosen])
+
+
 def read_stretches(capture: Capture, group: Group) -> Iterator[list[FrameSet]]:
-    """The group's frame_sets, in stretches of equal length."""
-    streams = [capture.streams[camera.name] for camera in group.cameras]
-    positions = _pair(streams)
+    """The group's frame sets, in stretches of equal length. Only video that repeats frames is decoded twice."""
+    streams, done = [capture.streams[camera.name] for camera in group.cameras], -np.inf
+    try:
+        for stretch in _stretches(capture, group, _pair(streams), watches=not capture.is_depth):
+            done = stretch[-1].time
+            yield stretch
+        return
+    except RepeatsSeen:
+        pass  # leaving the handler frees the frames that were read
+    schedule = _pair_distinct(streams, group)
+    yield from _stretches(capture, group, schedule.where(schedule.times > done), watches=False)
+
+
+def _stretches(capture: Capture, group: Group, schedule: _Schedule, watches: bool) -> Iterator[list[FrameSet]]:
     # A distant camera's clock is not known yet, so its frames are read that much earlier and later.
     start, end = capture.span + MAX_OFFSET_S * np.array([-1, 1]) * (capture.rig.cameras[0] not in group.cameras)
-    positions = positions[:, (streams[0].times[positions[0]] >= start) & (streams[0].times[positions[0]] <= end)]
-    times = streams[0].times[positions[0]]
-    images = _read_together(capture, group, streams, positions)
-    masks = _read_masks(capture, group, streams[0], positions[0])
+    positions, times = schedule.where((schedule.times >= start) & (schedule.times <= end))
+    if not len(times):
+        return
+    images = _read_together(capture, group, positions, watches)
+    masks = _read_masks(capture, group, capture.streams[group.cameras[0].name], positions[0])
     frame_sets = (
         FrameSet(
             float(time),
@@ -67,11 +89,18 @@ def read_stretches(capture: Capture, group: Group) -> Iterator[list[FrameSet]]:
         )
         for time, each in zip(times, images, strict=False)
     )
-    for part in np.array_split(times, -(-len(times) // STRETCH_FRAMES)) if len(times) else ():
+    longest = min(STRETCH_FRAMES, STRETCH_BYTES // _frame_set_bytes(capture, group))
+    for part in np.array_split(times, -(-len(times) // longest)):
         stretch = list(islice(frame_sets, len(part)))
         if len(stretch) < len(part):
             raise InputError(f"{capture.path}: some frames cannot be decoded. Copy or export the videos again.")
         yield stretch
+
+
+def _frame_set_bytes(capture: Capture, group: Group) -> int:
+    """Each camera has a grey image and its half; the reference has two more colours, a thumbnail and perhaps a mask."""
+    pixels = [np.prod(camera.size) / group.shrink**2 for camera in group.cameras]
+    return int(1.25 * sum(pixels) + (2 + 3 / 16 + bool(capture.masks)) * pixels[0])
 
 
 def read_background(capture: Capture, group: Group) -> list[np.ndarray]:
@@ -79,8 +108,9 @@ def read_background(capture: Capture, group: Group) -> list[np.ndarray]:
     if not capture.backgrounds:
         return []
     stream = _reference_extra(capture, capture.backgrounds, group, "background")
-    frames = stream.read("raw" if capture.is_depth else "bgr", -(-len(stream) // MAX_BACKGROUND_FRAMES))
-    return [_shrink(frame.image, stream, group, 0, capture.is_depth) for frame in frames]
+    positions = range(0, len(stream), -(-len(stream) // MAX_BACKGROUND_FRAMES))
+    frames = stream.pick(positions, "raw" if capture.is_depth else "bgr", group.shrink)
+    return [_checked(frame.image, stream, group, 0, capture.is_depth) for frame in frames]
 
 
 def keyframe_pairs(frame_sets: Sequence[FrameSet]) -> list[tuple[FrameSet, FrameSet]]:
@@ -97,8 +127,7 @@ def thinning(period: float) -> int:
     return max(int(1 / period / LOWEST_RATE_HZ), 1)
 
 
-def _pair(streams: list[Stream]) -> np.ndarray:
-    """(cameras, frame_sets): the position in each stream of the frames that were taken together."""
+def _pair(streams: list[Stream]) -> _Schedule:
     times = streams[0].times
     period = np.median(np.diff(times))
     pairs = np.array([nearest(stream.times, times) for stream in streams])
@@ -116,17 +145,35 @@ def _pair(streams: list[Stream]) -> np.ndarray:
                 f"{stream.path}: most frames have no partner at the same time in {streams[0].path}. "
                 "Stereo needs synchronised cameras; place unsynchronised ones over half a metre apart."
             )
-    return pairs[:, together][:, :: thinning(period)]
+    return _Schedule(pairs, times).where(together).where(np.s_[:: thinning(period)])
 
 
-def _read_together(
-    capture: Capture, group: Group, streams: list[Stream], positions: np.ndarray
-) -> Iterator[tuple[Sizes, ...]]:
+def _pair_distinct(streams: list[Stream], group: Group) -> _Schedule:
+    """The same without repeated frames, and at the times when the others were filmed."""
+    distinct = []
+    for stream in streams:
+        images = (frame.image for frame in stream.pick(range(len(stream)), "gray", group.shrink))
+        distinct.append(distinct_frames(images, stream.times))
+        check_rate(stream.path, distinct[-1][1])
+    times = distinct[0][1]
+    period = float(np.diff(times).mean())
+    pairs, together = [], np.ones(len(times), bool)
+    for positions, own_times in distinct:
+        partners = nearest(own_times, times)
+        pairs.append(positions[partners])
+        together &= np.abs(own_times[partners] - times) < period / 2
+        together[1:] &= np.diff(partners) > 0
+    return _Schedule(np.array(pairs), times).where(together).where(np.s_[:: thinning(period)])
+
+
+def _read_together(capture: Capture, group: Group, positions: np.ndarray, watches: bool) -> Iterator[tuple[Sizes, ...]]:
+    streams = [capture.streams[camera.name] for camera in group.cameras]
+    ahead = min(AHEAD_FRAMES, AHEAD_BYTES // _frame_set_bytes(capture, group))
     arenas = [Arena() for _ in streams]
 
     def sizes(image: np.ndarray, index: int) -> Sizes:
         """Made at once, while the frame is in the processor's cache."""
-        image, keep = _shrink(image, streams[index], group, index, capture.is_depth), arenas[index].keep
+        image, keep = _checked(image, streams[index], group, index, capture.is_depth), arenas[index].keep
         if capture.is_depth:
             return Sizes(keep(image))
         half = halve(image)
@@ -134,14 +181,27 @@ def _read_together(
 
     def read(index: int) -> Iterator[Sizes]:
         pixels: Pixels = "gray" if index else "raw" if capture.is_depth else "bgr"
-        return (sizes(frame.image, index) for frame in streams[index].pick(set(positions[index]), pixels))
+        images = _pick(streams[index], positions[index], pixels, group.shrink, watches)
+        return (sizes(image, index) for image in images)
 
     if len(streams) == 2 and isinstance(streams[0], HalfStream) and isinstance(streams[1], HalfStream):
-        first, second = streams[0], streams[1]  # both halves come from one decoding
-        wholes = (frame.image for frame in first.whole.pick(set(positions[0])))
-        pairs = ((sizes(first.cut(whole), 0), sizes(grey(second.cut(whole)), 1)) for whole in wholes)
-        return read_ahead(pairs, AHEAD_FRAMES)
-    return zip(*(read_ahead(read(index), AHEAD_FRAMES) for index in range(len(streams))), strict=False)
+        first, second, shrink = streams[0], streams[1], group.shrink  # both halves come from one decoding
+        wholes = _pick(first.whole, positions[0], "bgr", 1, watches)
+        pairs = ((sizes(first.cut(whole, shrink), 0), sizes(grey(second.cut(whole, shrink)), 1)) for whole in wholes)
+        return read_ahead(pairs, ahead)
+    return zip(*(read_ahead(read(index), ahead) for index in range(len(streams))), strict=False)
+
+
+def _pick(stream: Stream, positions: np.ndarray, pixels: Pixels, shrink: int, watches: bool) -> Iterator[np.ndarray]:
+    """The images at these positions. If it `watches`, a repeated frame raises RepeatsSeen."""
+    wanted, times = set(positions.tolist()), stream.times
+    watch = RepeatWatch(positions) if watches else None
+    for frame in stream.pick(watch or wanted, pixels, shrink):
+        position = int(np.searchsorted(times, frame.time or 0))
+        if watch:
+            watch.see(position, frame.image)
+        if position in wanted:
+            yield frame.image
 
 
 def _read_masks(capture: Capture, group: Group, video: Stream, positions: np.ndarray) -> Iterator[np.ndarray]:
@@ -167,18 +227,15 @@ def _reference_extra(capture: Capture, extras: dict[str, Stream], group: Group, 
     return extras[name]
 
 
-def _shrink(image: np.ndarray, stream: Stream, group: Group, index: int, is_depth: bool) -> np.ndarray:
+def _checked(image: np.ndarray, stream: Stream, group: Group, index: int, is_depth: bool) -> np.ndarray:
+    """A shrunk image, if it is what the rig describes."""
     camera, (height, width) = group.cameras[index], image.shape[:2]
-    if (width, height) != tuple(camera.size):
+    if [width, height] != [side // group.shrink for side in camera.size]:
         raise InputError(
-            f"{stream.path}: its frames are {width}×{height}, but the rig's camera '{camera.name}' is "
-            f"{camera.size[0]}×{camera.size[1]}. Give the rig that was calibrated at this size and orientation."
+            f"{stream.path}: its frames are {width * group.shrink}×{height * group.shrink}, but the rig's camera "
+            f"'{camera.name}' is {camera.size[0]}×{camera.size[1]}. Give the rig that was calibrated at this size and "
+            "orientation."
         )
     if is_depth and (image.ndim != 2 or image.dtype == np.uint8):
         raise InputError(f"{stream.path}: depth images must have one 16-bit channel. Export raw depth, not a preview.")
-    factor = group.shrink
-    if factor == 1:
-        return image
-    whole = image[: height // factor * factor, : width // factor * factor]
-    how = cv2.INTER_NEAREST_EXACT if is_depth else cv2.INTER_AREA  # a mean of depths would lie between surfaces
-    return cv2.resize(whole, (width // factor, height // factor), interpolation=how)
+    return image

@@ -14,11 +14,11 @@ _NUMBERED = re.compile(r"(?P<name>.*?)[-_. (]*(?P<number>\d+)\D*")
 
 
 def open_stream(path: Path, fps: float | None = None) -> Stream:
-    """One camera's video file, or its folder of numbered images."""
+    """One camera's video file, without any black bars, or its folder of numbered images."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder. Check the path.")
     if not path.is_dir():
-        return VideoStream(path)
+        return VideoStream(path, trims_bars=True)
     images = _numbered_images(path)
     if not images:
         raise InputError(f"{path}: holds no numbered images. Name the frames like 0001.png.")

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -14,12 +15,16 @@ from av.container import InputContainer
 
 from gaitscope.errors import InputError
 from gaitscope.files import read_bytes
+from gaitscope.video.framing import Converter, find_framing
+from gaitscope.video.timing import Stamps, read_stamps
 
 # "bgr" and "gray" have 8 bits a channel; "raw" keeps a depth image's 16.
 Pixels = Literal["bgr", "gray", "raw"]
 
 MAX_PIXELS = 8192 * 4320
 MAX_IMAGE_MB = 250
+THREADED_PIXELS = 1280 * 700  # smaller frames are decoded sooner than they are looked at
+MAX_THREADS = 4  # of a decoder; each holds frames of its own
 _VIDEO_FORMATS = {"bgr": "bgr24", "gray": "gray", "raw": "gray16le"}
 _IMAGE_FLAGS = {"bgr": cv2.IMREAD_COLOR, "gray": cv2.IMREAD_GRAYSCALE, "raw": cv2.IMREAD_UNCHANGED}
 # Cameras write tags that are not UTF-8. PyAV 19 accepts them and drops this option, which earlier ones need.
@@ -40,60 +45,68 @@ class Stream(ABC):
         return self.pick(range(0, 2**62, step), pixels)
 
     @abstractmethod
-    def pick(self, positions: Container[int], pixels: Pixels = "bgr") -> Iterator[Frame]:
-        """The frames at these positions, counted from 0."""
+    def pick(self, positions: Container[int], pixels: Pixels = "bgr", shrink: int = 1) -> Iterator[Frame]:
+        """The frames at these positions, counted from 0, with each side divided by `shrink`."""
 
     @property
     @abstractmethod
     def times(self) -> np.ndarray:
-        """Every frame's time in seconds, without decoding; NaN for images with no frame rate."""
+        """Every frame's time in seconds; NaN for images with no frame rate."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The first frame's width and height."""
+        height, width = next(self.read("gray")).image.shape
+        return width, height
+
+    def sized(self, size: tuple[int, int]) -> "Stream":
+        """The stream for a camera of this size. A video keeps its bars or its oblong pixels, if that makes it fit."""
+        return self
 
     def __len__(self) -> int:
         return len(self.times)
-
-
-class _Packets(NamedTuple):
-    stamps: np.ndarray  # in ticks, in the order that they are stored
-    tick_s: float
-    is_cut: bool
 
 
 @dataclass(frozen=True)
 class VideoStream(Stream):
     path: Path
     recorded_fps: float | None = None  # the rate at which it was filmed, where it plays at another
+    trims_bars: bool = False
+    stated_size: tuple[int, int] | None = None  # see `sized`
 
-    def pick(self, positions: Container[int], pixels: Pixels = "bgr") -> Iterator[Frame]:
-        number = -1
-        try:
-            with self._open() as container:
-                converter = av.video.reformatter.VideoReformatter()
-                for number, frame in self._decode(container, positions):
-                    if frame.is_corrupt:
-                        raise self._damaged(f"frame {number} is corrupt")
-                    if number in positions:
-                        image = converter.reformat(frame, format=_VIDEO_FORMATS[pixels], threads=1).to_ndarray()
-                        upright = np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
-                        yield Frame(number, frame.time, upright)
-        except av.FFmpegError as error:
-            raise self._damaged(error.strerror) from error
-        if number < 0 and 0 in positions:
+    def pick(self, positions: Container[int], pixels: Pixels = "bgr", shrink: int = 1) -> Iterator[Frame]:
+        framing, times = None, self._stamps.times(self.recorded_fps)
+        with self._open() as container:
+            video = container.streams.video[0]
+            for number, frame in self._decode(container, positions):
+                if frame.is_corrupt:
+                    raise self._damaged(f"frame {number} is corrupt")
+                if framing is None:
+                    stretch = video.sample_aspect_ratio or video.codec_context.sample_aspect_ratio
+                    framing = find_framing(frame, stretch, self.trims_bars, self.stated_size)
+                    convert = Converter(framing, _VIDEO_FORMATS[pixels], shrink)
+                if (frame.width, frame.height) != framing.stored:
+                    raise InputError(f"{self.path}: its size changes at frame {number}. Cut it there into two videos.")
+                if number in positions and number < len(times):
+                    yield Frame(number, None if np.isnan(times[number]) else float(times[number]), convert(frame))
+        if framing is None and 0 in positions:
             raise self._damaged("it holds no frames")
 
     @cached_property
     def times(self) -> np.ndarray:
-        if self._packets.is_cut:
+        if self._stamps.is_cut:
             raise self._damaged("it is cut short")
-        times = np.sort(self._packets.stamps) * self._packets.tick_s
-        return (
-            times / (self.recorded_fps * np.median(np.diff(times))) if self.recorded_fps and len(times) > 1 else times
-        )
+        return self._stamps.times(self.recorded_fps)
+
+    def sized(self, size: tuple[int, int]) -> Stream:
+        return replace(self, stated_size=(size[0], size[1]))
 
     def _decode(self, container: InputContainer, wanted: Container[int]) -> Iterator[tuple[int, av.VideoFrame]]:
         """Numbered frames. An unwanted one is not even decoded, unless others are predicted from it."""
-        video, stamps = container.streams.video[0], self._packets.stamps
-        numbers: dict[float | None, int] = {stamp: number for number, stamp in enumerate(sorted(stamps))}
-        if len(numbers) < len(stamps) or not (np.diff(stamps) < 0).any():  # only B-frames can be passed over
+        video, ticks = container.streams.video[0], self._stamps.ticks
+        numbers: dict[float | None, int] = {tick: number for number, tick in enumerate(sorted(ticks))}
+        # Only B-frames can be passed over, and only where the stamps show them. In AVI they do not.
+        if len(numbers) < len(ticks) or not (np.diff(ticks) < 0).any():
             yield from enumerate(container.decode(video))
             return
         for packet in container.demux(video):
@@ -101,40 +114,29 @@ class VideoStream(Stream):
             yield from ((numbers[frame.pts], frame) for frame in packet.decode() if frame.pts in numbers)
 
     @cached_property
-    def _packets(self) -> _Packets:
-        try:
-            with self._open() as container:
-                video = container.streams.video[0]
-                packets = (packet for packet in container.demux(video) if packet.size and not packet.is_discard)
-                stamps = np.array([packet.dts if packet.pts is None else packet.pts for packet in packets], float)
-                return _Packets(stamps, float(video.time_base or np.nan), not len(stamps) or _cut(container, stamps))
-        except av.FFmpegError as error:
-            raise self._damaged(error.strerror) from error
+    def _stamps(self) -> Stamps:
+        with self._open() as container:
+            return read_stamps(container)
 
-    def _open(self) -> InputContainer:
+    @contextmanager
+    def _open(self) -> Iterator[InputContainer]:
         # A playlist posing as a video must not make FFmpeg reach the network.
         # Probing need not decode anything.
         options = {"protocol_whitelist": "file", "skip_frame": "all"}
-        container = av.open(f"file:{self.path}", options=options, **_ANY_METADATA)
-        videos = container.streams.video
-        if not videos or (codec := videos[0].codec_context) is None or codec.width * codec.height > MAX_PIXELS:
-            container.close()
-            raise InputError(f"{self.path}: holds no video of up to 8K. Export it again as H.264.")
-        codec.options = {"threads": "1", "max_pixels": str(MAX_PIXELS)}
-        return container
+        try:
+            with av.open(f"file:{self.path}", options=options, **_ANY_METADATA) as container:
+                videos = container.streams.video
+                if not videos or (codec := videos[0].codec_context) is None or codec.width * codec.height > MAX_PIXELS:
+                    raise InputError(f"{self.path}: holds no video of up to 8K. Export it again as H.264.")
+                threads = min(cv2.getNumThreads(), MAX_THREADS) if codec.width * codec.height > THREADED_PIXELS else 1
+                codec.thread_type = "AUTO"
+                codec.options = {"threads": str(max(threads, 1)), "max_pixels": str(MAX_PIXELS)}
+                yield container
+        except av.FFmpegError as error:
+            raise self._damaged(error.strerror) from error
 
     def _damaged(self, cause: str | None) -> InputError:
         return InputError(f"{self.path}: cannot be decoded ({cause}). Copy or export the video again.")
-
-
-def _cut(container: InputContainer, stamps: np.ndarray) -> bool:
-    """Whether the frames end well before the duration that the file states."""
-    video = container.streams.video[0]
-    if not video.time_base or len(stamps) < 2:
-        return False
-    alone = len(container.streams) == 1  # otherwise the container's duration may be the sound's
-    stated = video.duration or (alone and container.duration and container.duration / av.time_base / video.time_base)
-    return bool(stated and stamps.max() + 5 * np.diff(np.sort(stamps)).max() < 0.95 * stated)
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ class ImageStream(Stream):
     files: tuple[tuple[int, Path], ...]  # (number, file), in order
     fps: float | None = None
 
-    def pick(self, positions: Container[int], pixels: Pixels = "bgr") -> Iterator[Frame]:
+    def pick(self, positions: Container[int], pixels: Pixels = "bgr", shrink: int = 1) -> Iterator[Frame]:
         for position, (number, file) in enumerate(self.files):
             if position in positions:
                 image = cv2.imdecode(np.frombuffer(read_bytes(file, MAX_IMAGE_MB), np.uint8), _IMAGE_FLAGS[pixels])
@@ -151,7 +153,7 @@ class ImageStream(Stream):
                     raise InputError(f"{file}: not a readable image. Copy or export it again.")
                 if image.shape[0] * image.shape[1] > MAX_PIXELS:
                     raise InputError(f"{file}: has more pixels than 8K video, which is the limit. Shrink the images.")
-                yield Frame(number, number / self.fps if self.fps else None, image)
+                yield Frame(number, number / self.fps if self.fps else None, shrunk(image, shrink))
 
     @property
     def times(self) -> np.ndarray:
@@ -166,10 +168,12 @@ class ArrayStream(Stream):
     images: Sequence[np.ndarray] | np.ndarray
     fps: float | None = None
 
-    def pick(self, positions: Container[int], pixels: Pixels = "bgr") -> Iterator[Frame]:
+    def pick(self, positions: Container[int], pixels: Pixels = "bgr", shrink: int = 1) -> Iterator[Frame]:
         for number, image in enumerate(self.images):
             if number in positions:
-                yield Frame(number, number / self.fps if self.fps else None, self._convert(image, pixels))
+                yield Frame(
+                    number, number / self.fps if self.fps else None, shrunk(self._convert(image, pixels), shrink)
+                )
 
     @property
     def times(self) -> np.ndarray:
@@ -194,13 +198,25 @@ class HalfStream(Stream):
     whole: Stream
     half: int  # 0 is the left
 
-    def pick(self, positions: Container[int], pixels: Pixels = "bgr") -> Iterator[Frame]:
-        return (frame._replace(image=self.cut(frame.image)) for frame in self.whole.pick(positions, pixels))
+    def pick(self, positions: Container[int], pixels: Pixels = "bgr", shrink: int = 1) -> Iterator[Frame]:
+        return (frame._replace(image=self.cut(frame.image, shrink)) for frame in self.whole.pick(positions, pixels))
 
-    def cut(self, image: np.ndarray) -> np.ndarray:
+    def cut(self, image: np.ndarray, shrink: int = 1) -> np.ndarray:
         width = image.shape[1] // 2
-        return np.ascontiguousarray(image[:, self.half * width : (self.half + 1) * width])
+        return np.ascontiguousarray(shrunk(image[:, self.half * width : (self.half + 1) * width], shrink))
+
+    def sized(self, size: tuple[int, int]) -> Stream:
+        return replace(self, whole=self.whole.sized((2 * size[0], size[1])))
 
     @property
     def times(self) -> np.ndarray:
         return self.whole.times
+
+
+def shrunk(image: np.ndarray, factor: int) -> np.ndarray:
+    """The mean of each square of pixels; for depths, whose mean would lie between surfaces, one of them."""
+    if factor == 1:
+        return image
+    height, width = (max(side // factor, 1) for side in image.shape[:2])
+    how = cv2.INTER_AREA if image.dtype == np.uint8 else cv2.INTER_NEAREST_EXACT
+    return cv2.resize(image[: height * factor, : width * factor], (width, height), interpolation=how)
