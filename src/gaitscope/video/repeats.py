@@ -16,6 +16,7 @@ MOVING_LEVELS = 32  # the largest change of grey in a quarter-size picture, when
 REPEAT_LEVELS = 40  # a codec alters a repeated frame by less than this, and
 REPEAT_SHARE = 0.3  # by less than this share of the movement about it; in real frames it stays over a half
 LONGEST_HOLD = 9  # frames, as from 7 Hz to 60
+MIN_HOLDS = 2  # a single one may be a walker who passes behind a pillar
 BURST_FRAMES, BURST_PERIOD = 21, 48  # thinned video is read whole for so many frames in so many
 EVENING_FRAMES = 12  # to each side; 24 Hz in 25 has one repeat in such a window
 MIN_REGULAR_SHARE = 0.75  # of the repeats, which must be evenly spaced if an editor made them
@@ -33,6 +34,7 @@ class RepeatWatch:
         self._is_settled = False
         self._position, self._picture = -2, np.empty(0)
         self._changes: list[float] = []
+        self._holds: set[int] = set()  # where each run of repeats began
 
     def __contains__(self, position: object) -> bool:
         if not isinstance(position, int) or position in self._wanted or self._is_settled:
@@ -46,9 +48,10 @@ class RepeatWatch:
         self._position, self._picture = position, picture
         if len(self._changes) == BURST_FRAMES - 1:
             moving, repeated = _classify(self._changes)
-            if repeated.any():
+            self._holds.update(position - len(repeated) + np.flatnonzero(repeated[1:] & ~repeated[:-1]))
+            if len(self._holds) >= MIN_HOLDS:
                 raise RepeatsSeen
-            self._is_settled |= bool(moving.all())
+            self._is_settled |= bool(moving.all() and not repeated.any())
             del self._changes[:-LONGEST_HOLD]
 
 
