@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -99,6 +101,9 @@ def test_time_stamps_are_uneven_and_the_second_clock_is_offset(tmp_path):
         "wall-coloured-clothes",
         "motion-blur",
         "reflecting-floor",
+        "sun",
+        "bold-prints",
+        "webcam",
     ],
 )
 def test_a_condition_changes_the_picture(tmp_path, motion, condition):
@@ -113,6 +118,37 @@ def test_light_varies_in_an_empty_room(tmp_path, motion, condition):
     render(Scene(motion, "single", ("empty", condition), size=SMALL), tmp_path / "walk", masks=tmp_path / "masks")
     assert np.ptp(frames(tmp_path / "walk", "camera").mean(axis=(1, 2))) > 4
     assert not frames(tmp_path / "masks", "camera").any()
+
+
+def test_a_near_wall_takes_the_shadow_and_a_bare_room_shows_nothing_else(tmp_path, motion):
+    scene = Scene(motion[:2], "single", ("near-wall", "bare-room"), size=SMALL, noise=0)
+    truth = render(scene, tmp_path / "walk", masks=tmp_path / "masks", background=tmp_path / "room")
+    image, mask, room = (frames(tmp_path / name, "camera")[0] for name in ("walk", "masks", "room"))
+    knee = int(truth.rig["camera"].project(truth.motion.source_points[0, POINTS.index("left_knee")])[1])
+    shaded = (image < 0.85 * room) & (cv2.dilate(mask, np.ones((5, 5))) == 0)
+    assert shaded[:knee].sum() > 50
+    assert room[:80].std() < 2
+
+
+def test_a_film_plays_in_an_empty_monochrome_room(tmp_path, motion):
+    render(Scene(motion, "single", ("empty", "screen", "monochrome"), size=SMALL), tmp_path)
+    images = frames(tmp_path, "camera", "bgr")
+    assert np.ptp(images, axis=-1).max() <= 2
+    assert 0.02 < (np.ptp(images[..., 0], axis=0) > 25).mean() < 0.2
+
+
+def test_a_rolling_shutter_shows_lower_rows_later(tmp_path, motion):
+    still = motion.rotations_xyzw[:1].repeat(len(motion), axis=0)
+    gliding = replace(motion, root=motion.root[0] + np.outer(motion.times, (8, 0, 0)), rotations_xyzw=still)
+    middles = []
+    for name, conditions in (("global", ()), ("rolling", ("rolling-shutter",))):
+        truth = render(Scene(gliding[:16], "single", conditions), tmp_path / "walk", masks=tmp_path / name)
+        mask = frames(tmp_path / name, "camera")[1] > 0
+        rows = np.flatnonzero(mask.sum(axis=1) > 10)
+        middles.append((mask @ np.arange(640)) / np.maximum(mask.sum(axis=1), 1))
+    pixels_a_second = 8 * truth.rig["camera"].matrix[0, 0] / 4
+    readout_s = 480 * np.polyfit(rows, (middles[1] - middles[0])[rows], 1)[0] / pixels_a_second
+    assert readout_s == pytest.approx(0.025, abs=0.003)
 
 
 def test_a_treadmills_belt_moves(tmp_path):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from gaitscope.errors import InputError
 from gaitscope.gait import analyze
-from gaitscope.simulation.walkers import make_person, walk
+from gaitscope.simulation.walkers import make_person, march, walk
 
 
 def soles(motion):
@@ -86,3 +86,18 @@ def test_uneven_steps_are_uneven_in_length_and_time():
 def test_impossible_trials_are_refused(trial):
     with pytest.raises(InputError):
         walk(make_person(0), **trial)
+
+
+@pytest.mark.parametrize("speed", [0, 0.7])
+def test_marching_lifts_each_thigh_from_feet_that_stay_put(speed):
+    motion = march(make_person(2), speed=speed, cadence=100, duration=2.4)
+    assert motion.root[-1, 0] - motion.root[0, 0] == pytest.approx(2.4 * speed, abs=1e-3)
+    for side in ("left", "right"):
+        thigh = motion.point(f"{side}_knee") - motion.point(f"{side}_hip")
+        lift = np.degrees(np.arctan2(thigh[:, 0], -thigh[:, 2]))
+        assert lift.max() == pytest.approx(80, abs=8)
+        assert np.count_nonzero(np.diff((lift > 60).astype(int)) > 0) == 2
+    feet = soles(motion)
+    down = np.maximum(feet[1:, ..., 2], feet[:-1, ..., 2]) < 0.001
+    assert feet[..., 2].min() > -0.002 and down.any(axis=(1, 2)).mean() > 0.5
+    assert np.median(100 * np.linalg.norm(np.diff(feet, axis=0), axis=-1)[down]) < 0.02

@@ -1,5 +1,6 @@
 """The room: floor, walls, furniture and light. Its origin is the middle of the walk, and the rig looks along +Y."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,12 @@ from gaitscope.simulation.wardrobe import cut_texture, random_colour
 _TILE_M = 0.16  # small enough that a lens bends a tile's edge by a few hundredths of a pixel
 _HEIGHT_M = 3.6
 _BELT_M = (2.0, 0.7)
+_BARE_CONTRAST = 0.04  # of the usual texture: fresh paint, under a camera's noise
+_LOW_LIGHT_RAD = 1.0  # from overhead, so that a shadow is longer than its person
+_SUN_SHADOW = 0.7
+_LAMP_PENUMBRA_RAD, _SUN_PENUMBRA_RAD = 0.004, 0.001  # as a camera sees them
+_SCREEN_M, _SCREEN_SILL_M = (3.0, 1.7), 0.6
+_SHOT_S = 1.3  # between a film's cuts
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,26 +27,51 @@ class Room:
     wall_colour: np.ndarray
     light: np.ndarray  # (3,) the direction toward the lamp
     shadow: float  # the share of the light that a shadow takes away
+    penumbra_rad: float
+    back: float  # the Y up to which the floor is free
+    has_near_wall: bool  # which stands there, and takes shadows
 
 
-def make_room(random: np.random.Generator, reach: np.ndarray, obstacles: list[Mesh]) -> Room:
-    """A room that leaves (x, y) metres free on each side of its origin."""
+def make_room(
+    random: np.random.Generator,
+    reach: np.ndarray,
+    obstacles: list[Mesh],
+    conditions: Collection[str] = (),
+    near_wall: float | None = None,
+) -> Room:
+    """A room that leaves (x, y) metres free on each side of its origin, unless its back wall is at Y = `near_wall`."""
     x, y = reach + random.uniform(1.5, 3, 2)
+    back, is_bare, is_sunny = near_wall or y, "bare-room" in conditions, "sun" in conditions
+    texture = _BARE_CONTRAST if is_bare else 1
     wall_colour = random_colour(random, 0.3, (0.6, 0.9))
-    walls = _box((x, y, _HEIGHT_M), (-x, -y, 0), wall_colour, random.uniform(0.025, 0.06))
-    floor = _panel(
-        (-x, -y, 0), (2 * x, 0, 0), (0, 2 * y, 0), random_colour(random, 0.4, (0.35, 0.7)), random.uniform(0.05, 0.11)
-    )
+    walls = _box((x, back, _HEIGHT_M), (-x, -y, 0), wall_colour, texture * random.uniform(0.025, 0.06))
+    floor_colour = random_colour(random, 0.4, (0.35, 0.7))
+    floor = _panel((-x, -y, 0), (2 * x, 0, 0), (0, y + back, 0), floor_colour, texture * random.uniform(0.05, 0.11))
     fittings = [*walls[:-1], *obstacles]
-    for _ in range(random.integers(3, 7)):
+    for _ in range(0 if is_bare or near_wall else random.integers(3, 7)):
         corner = np.array([random.uniform(-5, 4), y - random.uniform(0.8, 1.4), 0])
         size = random.uniform((0.5, 0.4, 0.5), (1.5, 0.8, 2.0))
         fittings += _box(corner, corner + size, random_colour(random, 0.5, (0.3, 0.8)), 0.08)
     pattern = random.uniform(-2, 2, 3)
     floor, rest = (mesh._replace(texture=cut_texture(mesh.vertices, pattern)) for mesh in (floor, merge(fittings)))
     bearing, slant = random.uniform(np.pi, 2 * np.pi), random.uniform(0.35, 0.8)
+    slant = _LOW_LIGHT_RAD if is_sunny or near_wall else slant
+    if near_wall:
+        bearing = (bearing + 1.5 * np.pi) / 2  # more from the rig's side, or the shadow would not reach the wall
     light = np.array([np.sin(slant) * np.cos(bearing), np.sin(slant) * np.sin(bearing), np.cos(slant)])
-    return Room(floor, rest, wall_colour, light, random.uniform(0.25, 0.45))
+    shadow, penumbra = (
+        (_SUN_SHADOW, _SUN_PENUMBRA_RAD) if is_sunny else (random.uniform(0.25, 0.45), _LAMP_PENUMBRA_RAD)
+    )
+    return Room(floor, rest, wall_colour, light, shadow, penumbra, near_wall or y - 1.4, near_wall is not None)
+
+
+def screen(room: Room, time: float) -> Mesh:
+    """A film at the back of the room: a picture that pans, and cuts to another."""
+    shot = np.random.default_rng(abs(int(time // _SHOT_S)))
+    (width, height), colour = _SCREEN_M, random_colour(shot, 0.7, (0.5, 0.9))
+    panel = _panel((-width / 2, room.back - 0.02, _SCREEN_SILL_M), (width, 0, 0), (0, 0, height), colour, 0.45)
+    pan = shot.uniform(-0.7, 0.7, 3) * (time % _SHOT_S)
+    return panel._replace(texture=cut_texture((panel.vertices + pan) / 2, shot.uniform(-2, 2, 3)))
 
 
 def pillar(random: np.random.Generator, distance: float) -> Mesh:

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 
+import cv2
 import numpy as np
 
 from gaitscope.body_model import Motion
@@ -14,7 +16,7 @@ from gaitscope.errors import InputError
 from gaitscope.files import PathLike
 from gaitscope.simulation import room as rooms
 from gaitscope.simulation.figure import make_figure
-from gaitscope.simulation.mesh import merge
+from gaitscope.simulation.mesh import Mesh, merge
 from gaitscope.simulation.rigs import RigKind, first_camera_frame, place_rig
 from gaitscope.simulation.sensor import Sensor, write_png, write_video
 from gaitscope.simulation.staging import place, sample
@@ -35,12 +37,25 @@ Condition = Literal[
     "variable-rate",
     "dropped-frames",
     "empty",
+    "near-wall",
+    "bare-room",
+    "sun",
+    "screen",
+    "bold-prints",
+    "monochrome",
+    "rolling-shutter",
+    "webcam",
 ]
 
 _NEAREST_M = 2.7  # the rig backs off until the walker comes no nearer, and so stays in the picture
 _PASSER_BY_BEHIND_M = 1.6
 _SHUTTER_S = np.linspace(-1 / 60, 1 / 60, 5)  # the moments that motion blur averages
 _FLICKER_HZ = 100.0
+_NEAR_WALL_M = 0.7  # behind the walk
+_READOUT_S = 0.025  # of a rolling shutter, from the top row to the bottom; the stamp is the middle row's
+_ROLLING_MOMENTS = 7  # that are drawn, and between which each row is interpolated
+_WEBCAM: tuple[Condition, ...] = ("rolling-shutter", "motion-blur", "exposure-drift")
+_WEBCAM_NOISE, _WEBCAM_CRF = 2, 27  # twice the noise, and half the bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +82,8 @@ class Scene:
                 raise InputError(f"Cannot simulate {min(unknown)!r}. Choose from {', '.join(get_args(kind))}.")
         if self.size[0] % 2 or self.size[1] % 2:
             raise InputError(f"H.264 cannot hold frames of {self.size} pixels. Choose an even width and height.")
+        if self.rig == "two-rigs" and "near-wall" in self.conditions:
+            raise InputError("The second rig would stand behind the near wall. Choose another rig.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +99,16 @@ def render(
     scene: Scene, folder: PathLike, *, masks: PathLike | None = None, background: PathLike | None = None
 ) -> Truth:
     """Write the capture, and if asked the walker's true masks and a picture of the empty room for each camera."""
+    write = write_video
+    if "webcam" in scene.conditions:
+        scene = replace(scene, conditions=(*scene.conditions, *_WEBCAM), noise=_WEBCAM_NOISE * scene.noise)
+        write = partial(write_video, crf=_WEBCAM_CRF)
     folder, stage = Path(folder), _Stage(scene)
     films = [_Film(stage, camera, index) for index, camera in enumerate(stage.rig)]
     if scene.rig in ("side-by-side", "rectified"):
         halves = zip(*(film.frames(masks) for film in films), strict=True)
         joined = ((time, np.hstack([left, right])) for (time, left, _), (_, right, _) in halves)
-        write_video(folder / "stereo.mp4", joined, (2 * scene.size[0], scene.size[1]), scene.fps)
+        write(folder / "stereo.mp4", joined, (2 * scene.size[0], scene.size[1]), scene.fps)
     elif scene.rig == "depth":
         for number, (_, image, depth) in enumerate(films[0].frames(masks)):
             write_png(folder / "depth" / f"{number:06d}.png", films[0].sensor.measure_depth(depth))
@@ -95,7 +116,7 @@ def render(
                 write_png(folder / "color" / f"{number:06d}.png", image)
     else:
         for film in films:
-            write_video(folder / f"{film.name}.mp4", (frame[:2] for frame in film.frames(masks)), scene.size, scene.fps)
+            write(folder / f"{film.name}.mp4", (frame[:2] for frame in film.frames(masks)), scene.size, scene.fps)
     if background is not None:
         for film in films:
             write_png(Path(background, film.name, "000000.png"), film.empty_room())
@@ -122,10 +143,13 @@ class _Stage:
         self.ahead = -self.motion.belt_velocity / (self.belt_speed or 1)
         obstacles = [rooms.pillar(for_obstacles, distance)] if "pillar" in conditions else []
         obstacles += [rooms.treadmill_console(self.ahead)] if self.belt_speed else []
-        self.room = rooms.make_room(for_room, np.maximum(extent, distance), obstacles)
+        behind = extent[1] + _PASSER_BY_BEHIND_M * ("passer-by" in conditions)
+        near_wall = float(behind + _NEAR_WALL_M) if "near-wall" in conditions else None
+        self.room = rooms.make_room(for_room, np.maximum(extent, distance), obstacles, conditions, near_wall)
 
         dye = self.room.wall_colour if "wall-coloured-clothes" in conditions else None
-        outfit = random_outfit(for_clothes, plain="plain-clothes" in conditions, colour=dye)
+        plain, bold = "plain-clothes" in conditions, "bold-prints" in conditions
+        outfit = random_outfit(for_clothes, plain=plain, bold=bold, colour=dye)
         build = scene.seed if scene.build is None else scene.build
         figure = make_figure(self.motion.lengths, build, outfit, conditions, scene.flesh_shift)
         figure = replace(figure, rest=figure.rest._replace(is_walker=figure.rest.is_walker + 1))
@@ -135,6 +159,10 @@ class _Stage:
                 replace(scene.motion, times=1.13 * scene.motion.times), np.pi, (0.6, extent[1] + _PASSER_BY_BEHIND_M)
             )
             self.cast.append((make_figure(other.lengths, build + 1, random_outfit(for_clothes)), other))
+
+    def props(self, time: float) -> list[Mesh]:
+        belt = [rooms.treadmill_belt(self.ahead, self.belt_speed * time)] if self.belt_speed else []
+        return belt + ([rooms.screen(self.room, time)] if "screen" in self.scene.conditions else [])
 
     def brightness(self, time: float) -> float:
         drift = 0.22 * np.sin(2 * np.pi * time / 7 + self.scene.seed) * ("exposure-drift" in self.scene.conditions)
@@ -165,27 +193,48 @@ class _Film:
 
     def frames(self, masks: PathLike | None) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
         """Each frame's time stamp, image and exact depth."""
-        shutter = _SHUTTER_S if "motion-blur" in self.stage.scene.conditions else np.zeros(1)
+        conditions = self.stage.scene.conditions
+        shutter = _SHUTTER_S if "motion-blur" in conditions else np.zeros(1)
+        expose = self._row_by_row if "rolling-shutter" in conditions else self._at_once
         for number, stamp in enumerate(self.stamps):
-            pictures = list(self._pictures(stamp + self.offset + shutter))
-            image, mask, depth = pictures[len(pictures) // 2]
-            if len(pictures) > 1:
-                image = np.rint(np.mean([picture.image for picture in pictures], axis=0, dtype=np.float32)).astype(
-                    np.uint8
-                )
+            image, mask, depth = expose(stamp + self.offset, shutter)
             if masks is not None:
                 write_png(Path(masks, self.name, f"{number:06d}.png"), mask)
-            yield stamp, self.sensor.expose(image, self.stage.brightness(stamp + self.offset)), depth
+            yield stamp, self._recorded(image, self.stage.brightness(stamp + self.offset)), depth
 
     def empty_room(self) -> np.ndarray:
-        belt = rooms.treadmill_belt(self.stage.ahead, 0) if self.stage.belt_speed else None
-        image, _, depth = self.view.picture(belt=belt, with_depth=self.name == "depth")
-        return self.sensor.measure_depth(depth) if self.name == "depth" else self.sensor.expose(image, 1)
+        image, _, depth = self.view.picture(props=self.stage.props(0), with_depth=self.name == "depth")
+        return self.sensor.measure_depth(depth) if self.name == "depth" else self._recorded(image, 1)
+
+    def _recorded(self, image: np.ndarray, brightness: float) -> np.ndarray:
+        image = self.sensor.expose(image, brightness)
+        if "monochrome" in self.stage.scene.conditions:
+            return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        return image
+
+    def _at_once(self, time: float, shutter: np.ndarray) -> Picture:
+        pictures = list(self._pictures(time + shutter))
+        if len(pictures) == 1:
+            return pictures[0]
+        mean = np.mean([picture.image for picture in pictures], axis=0, dtype=np.float32)
+        return pictures[len(pictures) // 2]._replace(image=np.rint(mean).astype(np.uint8))
+
+    def _row_by_row(self, time: float, shutter: np.ndarray) -> Picture:
+        delays = np.linspace(-_READOUT_S / 2, _READOUT_S / 2, self.stage.scene.size[1])
+        moments, step = np.linspace(delays[0] + shutter[0], delays[-1] + shutter[-1], _ROLLING_MOMENTS, retstep=True)
+        images, masks, depths = map(np.array, zip(*self._pictures(time + moments), strict=True))
+        gaps = np.abs(delays[:, None] + shutter[:, None, None] - moments) / step  # (shutter, rows, moments)
+        weights = np.maximum(1 - gaps, 0).mean(axis=0, dtype=np.float32)
+        rows = [
+            weight @ row.reshape(len(moments), -1) for weight, row in zip(weights, images.swapaxes(0, 1), strict=True)
+        ]
+        nearest = gaps[len(shutter) // 2].argmin(axis=1), np.arange(len(delays))
+        image = np.rint(rows).astype(np.uint8).reshape(images.shape[1:])
+        return Picture(image, masks[nearest], depths[nearest] if depths.size else depths[0])
 
     def _pictures(self, times: np.ndarray) -> Iterator[Picture]:
         stage = self.stage
         cast = [(figure, sample(motion, times)) for figure, motion in stage.cast]
         for index, time in enumerate(times):
             people = merge([figure.pose(motion, index) for figure, motion in cast]) if cast else None
-            belt = rooms.treadmill_belt(stage.ahead, stage.belt_speed * time) if stage.belt_speed else None
-            yield self.view.picture(people, belt, with_depth=self.name == "depth")
+            yield self.view.picture(people, stage.props(time), with_depth=self.name == "depth")

@@ -43,11 +43,13 @@ class Sensor:
         return cv2.resize(coarse, self._size, interpolation=cv2.INTER_CUBIC) / np.float32(0.87)  # back to unit variance
 
 
-def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], size: tuple[int, int], fps: float) -> None:
-    """H.264 from (time stamp, BGR image) pairs."""
+def write_video(
+    path: Path, frames: Iterable[tuple[float, np.ndarray]], size: tuple[int, int], fps: float, crf: int = 21
+) -> None:
+    """H.264 from (time stamp, BGR image) pairs. A higher `crf` compresses harder."""
     tick = Fraction(1, _TICKS_PER_S)
     with atomic_path(path) as scratch, av.open(f"file:{scratch}", "w") as container:
-        options = {"crf": "21", "preset": "superfast", "threads": "1"}
+        options = {"crf": str(crf), "preset": "superfast", "threads": "1"}
         video = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
         video.codec_context.width, video.codec_context.height = size
         video.time_base = video.codec_context.time_base = tick

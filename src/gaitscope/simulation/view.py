@@ -1,5 +1,6 @@
 """What one camera sees of a room and the people in it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -12,7 +13,7 @@ from gaitscope.simulation.room import Room
 
 _AMBIENT = 0.62  # the share of the light that comes from all sides
 _LENS_BLUR_PX = 0.5
-_PENUMBRA_RAD = 0.004
+_OFF_WALL_M = 0.005  # a shadow floats this far before its wall, which would otherwise hide it
 _MIRROR = np.array([1, 1, -1])
 
 
@@ -49,11 +50,12 @@ class View:
         colours[fittings.window] += fittings.pixels[..., :3]
         self._empty = cv2.convertScaleAbs(cv2.GaussianBlur(colours, (3, 3), _LENS_BLUR_PX))
 
-    def picture(self, people: Mesh | None = None, belt: Mesh | None = None, *, with_depth: bool = False) -> Picture:
+    def picture(self, people: Mesh | None = None, props: Sequence[Mesh] = (), *, with_depth: bool = False) -> Picture:
+        """`props` are surfaces of the room whose pattern moves."""
         image, mask = self._empty.copy(), np.zeros(self._empty.shape[:2], np.uint8)
         nearness = self._nearness.copy() if with_depth else None
-        if belt is not None:
-            _lay_over(image, self._draw(belt))
+        for prop in props:
+            _lay_over(image, self._draw(prop))
         if people is not None:
             self._cast_shadow(image, people)
             self._reflect(image, people)
@@ -71,12 +73,18 @@ class View:
     def _cast_shadow(self, image: np.ndarray, mesh: Mesh) -> None:
         light = self._room.light
         flat = mesh._replace(vertices=mesh.vertices - mesh.vertices[:, 2:] * light / light[2])
-        penumbra = _PENUMBRA_RAD * self._camera.matrix[0, 0]
+        penumbra = self._room.penumbra_rad * self._camera.matrix[0, 0]
         layer = self._draw(flat, margin=int(3 * penumbra) + 1, painted=False, hidden=False)
         shade = cv2.GaussianBlur(layer.pixels[..., 4], (0, 0), penumbra, sigmaY=penumbra / 2)[..., None]
         image[layer.window] = (
             image[layer.window] * (1 - self._room.shadow * shade * self._open_floor[layer.window]) + 0.5
         )
+        if self._room.has_near_wall:
+            gaps = mesh.vertices[:, 1:2] - (self._room.back - _OFF_WALL_M)
+            flat = mesh._replace(vertices=mesh.vertices - gaps * light / light[1])
+            layer = self._draw(flat, margin=int(3 * penumbra) + 1, painted=False)
+            shade = cv2.GaussianBlur(layer.pixels[..., 4], (0, 0), penumbra)[..., None]
+            image[layer.window] = image[layer.window] * (1 - self._room.shadow * shade) + 0.5
 
     def _reflect(self, image: np.ndarray, mesh: Mesh) -> None:
         if self._gloss:

@@ -26,6 +26,8 @@ _ASYMMETRY = 0.3  # of a random style's: the model's own holds marker placement 
 _START_S = 1.0  # from standing to full speed
 _TURN_S = 2.0
 _STIFF_FLEXION = 0.5  # of the usual knee flexion, what a stiff knee keeps
+_MARCH_DUTY = 0.56  # the share of a marching stride that a foot bears weight
+_MARCH_SHANK_RAD, _MARCH_ARM_RAD = 0.25, 0.45  # how far a raised shank hangs back, and an arm swings
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +113,50 @@ def walk(
         return motion
     belt = np.array([-speed, 0, 0])
     return replace(motion, root=motion.root + motion.times[:, None] * belt, belt_velocity=belt)
+
+
+def march(
+    person: Person,
+    *,
+    speed: float = 0.0,
+    cadence: float = 100.0,
+    lift_deg: float = 80.0,
+    duration: float = 3.5,
+    fps: float = 100.0,
+) -> Motion:
+    """Marching with high knees, in place or along +X. `lift_deg` is how far each thigh is raised.
+
+    The motion model has no such gait, so only the standing pose comes from it.
+    """
+    if speed < 0 or min(cadence, duration) <= 0 or not 0 < lift_deg <= 110:
+        raise InputError("Cannot simulate this march. Choose a positive cadence and duration, and a lift up to 110°.")
+    leg = person.lengths[[name.endswith(("thigh", "shank")) for name in LENGTHS]].sum() / 2
+    stride_s = 120 / cadence
+    margin = int(stride_s * fps)
+    frames = np.arange(-margin, round(duration * fps) + 1 + margin)
+    times = frames / fps
+    cycle = (times[:, None] / stride_s - (0, 0.5)) % 1
+    progress = np.maximum(cycle - _MARCH_DUTY, 0) / (1 - _MARCH_DUTY)
+    swing = np.sin(np.pi * progress) ** 2
+    ahead = speed * stride_s * (_MARCH_DUTY / 2 - cycle + _ease(progress)) / leg  # of each foot, before the hips
+
+    channels = np.tile(MotionModel.packaged().standing, (len(times), 1))
+    for index, side in enumerate(SIDES):
+        lift, reach = swing[:, index], np.arcsin(np.clip(ahead[:, index], -0.9, 0.9)) * (1 - swing[:, index])
+        turns = {
+            "thigh": -np.radians(lift_deg) * lift - reach,
+            "shank": (np.radians(lift_deg) + _MARCH_SHANK_RAD) * lift,
+            "foot": reach,
+            "upper_arm": _MARCH_ARM_RAD * (lift - swing[:, 1 - index]),
+            "forearm": -_MARCH_ARM_RAD * (1 + swing[:, 1 - index]),
+        }
+        for segment, turn in turns.items():
+            channels[:, POSE_AXES.index((f"{side}_{segment}", "y"))] += turn
+    rotations = Rotation.from_rotvec(rotation_vectors(channels[:, :POSE_SIZE])).as_quat()
+    root = np.outer(times, (speed, 0, 0)) + leg * channels[:, POSE_SIZE:]
+    motion = Motion(times, frames, root, rotations, person.lengths, np.ones((len(times), len(SEGMENTS))), "skeleton")
+    planted = cycle < _MARCH_DUTY
+    return plant_feet(_grounded(motion, planted), planted, swing)[margin : len(times) - margin]
 
 
 def _ease(progress: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 _SKIN_TONES_BGR = np.array([(0.62, 0.72, 0.90), (0.18, 0.25, 0.38)])  # lightest and darkest
+_BOLD_CONTRAST = 0.8  # a print that runs from black to twice the cloth's colour
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,10 @@ def random_colour(random: np.random.Generator, saturation: float, brightness: tu
     return np.array(colorsys.hsv_to_rgb(random.random(), random.uniform(0, saturation), random.uniform(*brightness)))
 
 
-def random_outfit(random: np.random.Generator, *, plain: bool = False, colour: np.ndarray | None = None) -> Outfit:
-    """`plain` cloth has next to no texture; `colour` dyes both shirt and trousers."""
+def random_outfit(
+    random: np.random.Generator, *, plain: bool = False, bold: bool = False, colour: np.ndarray | None = None
+) -> Outfit:
+    """`plain` cloth has next to no texture, and `bold` cloth a loud one; `colour` dyes both shirt and trousers."""
     tone = random.random()
     colours = {
         "skin": np.array([tone, 1 - tone]) @ _SKIN_TONES_BGR,
@@ -46,6 +49,8 @@ def random_outfit(random: np.random.Generator, *, plain: bool = False, colour: n
     if colour is not None:
         colours |= {"shirt": colour, "trousers": colour}
     contrast = dict(zip(colours, random.uniform(0.07, 0.18, len(colours)) * (0.06 if plain else 1), strict=True))
+    if bold:
+        contrast |= {"shirt": _BOLD_CONTRAST, "trousers": _BOLD_CONTRAST}
     return Outfit(
         colours=colours,
         contrast=contrast | {"skin": 0.02},
