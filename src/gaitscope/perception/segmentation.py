@@ -23,7 +23,7 @@ from gaitscope.video.images import Window, dilated, eroded, opened
 EDGE_ERROR = 0.01  # of the network's mask
 MARGIN = 0.06  # how far beyond that mask a hand or a head may be
 SWING = 0.06  # and how much further a foot may swing between two frames that the network sees
-MAX_WRONG, MAX_MISSED = 0.04, 0.15  # of a plain person's area: what the background model mislabels, or leaves unknown
+MAX_WRONG, MAX_MISSED = 0.04, 0.3  # of a plain person's area: what the background model mislabels, or leaves unknown
 MAX_DOUBTFUL = 0.15  # of the network's mask; with more of it unchanged, the clothes simply match the room
 UNSURE_LOGIT = -1.5  # above this the network does not rule a person out
 MIN_PIXELS = 100

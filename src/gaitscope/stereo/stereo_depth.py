@@ -23,6 +23,7 @@ NEARER_THAN_SEEN = 1.1  # between keyframes, nobody comes much nearer than the n
 SEEN_HEIGHTS_M = (0.7, 3.0)  # of a mask, also by a rig whose scale is somewhat off
 MATCH_NOISE_PX = 0.3  # of the dense matcher's disparities
 MIN_CONFIDENCE = 0.1
+MAX_REFINED_PX = 3.2  # while a body's reach is within this disparity, its points need no dense match to start from
 MAX_SIGMA_PX = 0.8  # a cell that is less sure than this adds nothing
 FLOOR_CELL_PX, MIN_FLOOR_CELLS = 12, 60
 EDGE_BLUR_PX = 2  # an edge's gradient reaches this far to either side
@@ -70,7 +71,7 @@ class StereoDepth:
         if (middle := self._middle(frame_set, half, walker[::2, ::2])) is None:
             return detection
         reach = BODY_REACH_M * middle**2 + self.noise
-        if reach * self.group.disparity_at_1m > 2.5:  # further than the refinement can go by itself
+        if reach * self.group.disparity_at_1m > MAX_REFINED_PX:
             matched = self._inverse_depth(frame_set, half, middle - reach, middle + reach)
             rough = double(np.where(np.abs(matched - middle) < reach, matched, np.float32(middle)))
         else:
