@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from gaitscope import gait
 from gaitscope.body_model import Motion
@@ -33,7 +32,8 @@ def _swing_times(motion: Motion) -> np.ndarray:
     """For each time that one ankle passes the other, how long that would take at its top speed: about 0.35 s."""
     ahead = ((motion.point("left_ankle") - motion.point("right_ankle")) * motion.orientations[:, 0, :, 0]).sum(1)
     least = MIN_SWING_LEGS * motion.leg_length
-    ends = np.sort(np.r_[0, *(find_peaks(sign * ahead, prominence=least / 2)[0] for sign in (1, -1)), len(ahead) - 1])
+    spells = np.split(np.arange(len(ahead)), np.flatnonzero(np.diff(ahead > 0)) + 1)  # in which one foot is ahead
+    ends = [spell[np.abs(ahead[spell]).argmax()] for spell in spells]
     speeds = np.abs(np.gradient(ahead, motion.times))
     return np.array(
         [
