@@ -77,15 +77,12 @@ def segment(picture: Picture, pose: Pose, others: Sequence[Pose], background: Ba
 def segment_between(
     picture: Picture, before: Segmented, after: Segmented, share: float, background: Background
 ) -> Detection | None:
-    """By the background model alone, this share of the way from one segmented frame to the next."""
+    """By the background model alone, this share of the way from one segmented frame to the next, or beside one."""
     (rows, columns), (later_rows, later_columns) = before.detection.window, after.detection.window
-    edges = [
-        [rows.start, rows.stop, columns.start, columns.stop],
-        [later_rows.start, later_rows.stop, later_columns.start, later_columns.stop],
-    ]
-    swing = SWING * before.pose.roi.side * np.array([0, 0, -1, 1])
-    top, bottom, left, right = ((np.array([1 - share, share]) @ edges + swing).clip(0) // 2 * 2).astype(int).tolist()
-    window = np.s_[top:bottom, left : min(right, picture.size[0])]
+    sides = np.array([1 - share, share]) @ [[columns.start, columns.stop], [later_columns.start, later_columns.stop]]
+    swing = SWING * (3 if before is after else 1) * before.pose.roi.side
+    left, right = ((sides + np.array([-swing, swing])).clip(0, picture.size[0]) // 2 * 2).astype(int).tolist()
+    window = np.s_[min(rows.start, later_rows.start) : max(rows.stop, later_rows.stop), left:right]
     if (foreground := background.foreground(picture, window)) is None:
         return None
     labels = _without_network(foreground, ~background.unreliable[window])

@@ -37,6 +37,7 @@ class StereoDepth:
     def __init__(self, group: Group) -> None:
         self.group, self.nearest = group, 1 / NEAREST_M
         self.noise, self.focal = 2 * MATCH_NOISE_PX / group.disparity_at_1m, group.view.matrix[0, 0]
+        self._last_middle: float | None = None
         self._whole = np.s_[0 : group.view.size[1] // 2, 0 : group.view.size[0] // 2]
 
     def survey(self, frame_sets: Sequence[FrameSet]) -> list[np.ndarray]:
@@ -50,14 +51,17 @@ class StereoDepth:
 
     def survey_around(self, keyframes: Sequence[FrameSet], occupied: Sequence[np.ndarray]) -> None:
         """Learn the room from keyframes in whose thumbnails the people are known."""
-        emptiest = int(np.argmin([np.count_nonzero(one) for one in occupied]))
-        people = double(dilated(occupied[emptiest] > 0, 1))
-        room = self._inverse_depth(keyframes[emptiest], self._whole) * (
-            self.group.undistortion.inside[::2, ::2] & ~people
-        )
-        self.layout = self._with_refined_floor(
-            layout_of(self.group.view, room, self.noise), keyframes[emptiest], people
-        )
+        people = [double(dilated(one > 0, 1)) for one in occupied]
+        first = int(np.argmin([np.count_nonzero(one) for one in people]))
+        room = self._inverse_depth(keyframes[first], self._whole)
+        # What they hide there is taken from the keyframe in which they are most out of the way.
+        second = int(np.argmin([np.count_nonzero(one & people[first]) for one in people]))
+        if window := window_around(people[first], 2):
+            half = half_window(window)
+            behind = self._inverse_depth(keyframes[second], half) * ~people[second][half]
+            room[half] = np.where(people[first][half], behind, room[half])
+        room *= self.group.undistortion.inside[::2, ::2]
+        self.layout = self._with_refined_floor(layout_of(self.group.view, room, self.noise), keyframes[first], people[first])
 
     def people(self, frame_set: FrameSet, foreground: Foreground) -> Iterator[Detection]:
         foreground = _without_long_shadows(foreground)
@@ -68,8 +72,10 @@ class StereoDepth:
     def with_points(self, frame_set: FrameSet, detection: Detection) -> Detection:
         """Someone whose mask is known, with their points, and with what furniture hides of them marked unknown."""
         walker, half = detection.labels == WALKER, half_window(detection.window)
-        if (middle := self._middle(frame_set, half, walker[::2, ::2])) is None:
+        # A sliver of someone behind a pillar cannot be matched, but is as far away as they just were.
+        if (middle := self._middle(frame_set, half, walker[::2, ::2]) or self._last_middle) is None:
             return detection
+        self._last_middle = middle
         reach = BODY_REACH_M * middle**2 + self.noise
         if reach * self.group.disparity_at_1m > MAX_REFINED_PX:
             matched = self._inverse_depth(frame_set, half, middle - reach, middle + reach)

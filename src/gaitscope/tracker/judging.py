@@ -21,7 +21,9 @@ MIN_TRUE = 0.2  # of an outline must border on background for its error to be to
 FULL_SUPPORT = 6.0  # residuals on a segment that give it a confidence of one half
 KEYPOINT_SUPPORT = 3.0  # what one keypoint is worth in those
 # With keypoints: how far knees and ankles may lie from them, in a typical frame and in all but the worst 15%.
-MAX_LEG_ERRORS_M = (0.06, 0.12)
+MAX_LEG_ERRORS_M = (0.055, 0.12)
+# A detector may misplace arms, and clothes may hang loosely, but a body that misses both by more than this is wrong.
+MAX_KEYPOINT_ERROR_M, MAX_OUTLINE_ERROR_M = 0.045, 0.0135
 MAX_UNEXPLAINED_IN_CLOTHES = 0.25  # a coat or a bag leaves up to a sixth of the outline
 # Without them only a close fit shows that the limbs are the right ones: the most unexplained, unsupported and metres.
 _SILHOUETTE_LIMITS = np.array([0.12, 0.06, 0.011])
@@ -90,9 +92,11 @@ def fault(fit: Linearisation, scores: Scores, confidence: np.ndarray) -> str | N
         return "the legs are hardly seen. Place the cameras so that they see the feet"
     if problem.has_keypoints:
         legs, unexplained = (np.nanquantile(one, [0.5, 0.85]) for one in (scores.leg_errors, scores.unexplained))
-        if (legs > MAX_LEG_ERRORS_M).any() or unexplained[0] > MAX_UNEXPLAINED_IN_CLOTHES:
+        means = summary([scores])
+        both_off = means.keypoint_errors > MAX_KEYPOINT_ERROR_M and means.outline_errors > MAX_OUTLINE_ERROR_M
+        if both_off or (legs > MAX_LEG_ERRORS_M).any() or unexplained[0] > MAX_UNEXPLAINED_IN_CLOTHES:
             return (
-                f"the body's legs lie {1000 * legs[0]:.0f} mm from where they are seen, and it explains "
+                f"the body's joints lie {1000 * means.keypoint_errors:.0f} mm from where they are seen, and it explains "
                 f"{1 - unexplained[0]:.0%} of the outline. {_suspect(fit)}"
             )
         return None

@@ -4,8 +4,8 @@ The network that gives keypoints needs a square about the person, which the last
 people and backs, which the detection network misses, are kept once they have been found in any frame.
 """
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -156,7 +156,7 @@ class LearnedDetector:
     def begin(self, pictures: Sequence[Picture]) -> tuple[list[int], list[np.ndarray]]:
         """Take the next stretch. Returns its keyframes, and where the people are in their thumbnails."""
         period = np.median(np.diff([one.time for one in pictures])) if len(pictures) > 1 else 1.0
-        step = max(int(SPARSE_PERIOD_S / period), 1) if self._sparse else 1
+        self._step = step = max(int(SPARSE_PERIOD_S / period), 1) if self._sparse else 1
         self._pictures, self._called = pictures, keyframes(pictures, -(-(len(pictures) - 1) // step) + 1)
         self._poses = dict(zip(self._called, self._search.find(pictures, self._called), strict=True))
         keys = [self._called[key] for key in keyframes(self._called, PLATE_KEYFRAMES)]
@@ -166,13 +166,17 @@ class LearnedDetector:
 
     def detections(self) -> Iterator[list[Detection]]:
         """Everyone in each of the stretch's pictures."""
-        before: list[Segmented] = []
-        for previous, index in pairwise([-1, *self._called]):
-            after = self._segmented(self._pictures[index], self._poses[index])
-            for between in range(previous + 1, index):
-                yield self._between(self._pictures[between], before, after, (between - previous) / (index - previous))
-            yield [one.detection for one in after]
-            before = after
+        called = {index: self._segmented(self._pictures[index], self._poses[index]) for index in self._called}
+        known = [index for index in self._called if called[index]] if self._sparse else self._called
+        for index, picture in enumerate(self._pictures):
+            if index in known:
+                yield [one.detection for one in called[index]]
+                continue
+            # Someone half behind a pillar is no person to the network, so its nearest frames with people are used.
+            place = bisect(known, index)
+            before, after = ([one for one in side if abs(one - index) <= self._step + 1] for side in (known[:place], known[place:]))
+            share = (index - before[-1]) / (after[0] - before[-1]) if before and after else 0.0
+            yield self._between(picture, called[before[-1]] if before else [], called[after[0]] if after else [], share)
         self._pictures = ()
 
     def _segmented(self, picture: Picture, poses: Sequence[Pose]) -> list[Segmented]:
@@ -188,13 +192,11 @@ class LearnedDetector:
         pairs = [(one, later) for one, later in pairs if _misplacement(one.pose.roi, later.pose.roi) < MAX_STRIDE]
         paired = {id(one) for pair in pairs for one in pair}
         # Someone who is seen on one side only is coming into view, or going out of it.
-        lone = [one.pose.roi for one in (*before, *after) if id(one) not in paired]
+        pairs += [(one, one) for one in (*before, *after) if id(one) not in paired]
         plain = [(one, later) for one, later in pairs if one.is_plain and later.is_plain]
-        rois = [
-            _blend(one.pose.roi, later.pose.roi, share) for one, later in pairs if not (one.is_plain and later.is_plain)
-        ]
+        rois = [_blend(one.pose.roi, later.pose.roi, share) for one, later in pairs if not (one.is_plain and later.is_plain)]
         poses: list[Pose] = []
-        for roi in [*rois, *lone]:
+        for roi in rois:
             if (pose := _settled(picture, roi, tries=2)) and not any(_are_one(pose, other) for other in poses):
                 poses.append(pose)
         found = [segment_between(picture, *pair, share, self._background) for pair in plain]
