@@ -42,7 +42,7 @@ def test_exposures_that_jump_a_frame_apart_are_no_lag(folder, frames):
 
 
 def test_a_frame_rate_that_makes_the_steps_impossibly_quick(folder, frames):
-    with pytest.raises(TrackingError, match=r"steps a minute .* --fps"):
+    with pytest.raises(TrackingError, match=r"steps a minute .* `fps=`"):
         gaitscope.track(frames, rig=folder / "rig.toml", fps=30)
 
 

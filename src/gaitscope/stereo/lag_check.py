@@ -27,7 +27,7 @@ CORNER_LAGS = (-1, 1, -0.5, 0.5, -0.25, 0.25)  # a frame of video at 15, 30 and 
 CORNERS, CORNER_LEVELS = 24, 12  # how many are followed, among pixels that change by this much
 CORNER_NOISE_PX = 0.15  # halved; the scale of a Cauchy distribution, since some corners are followed wrongly
 CORNER_CAP, CORNER_PROOF = 20, 24  # of log likelihood ratios: the most for a frame, and a sum; chance stays under 15
-CORNER_STEP, CORNER_DOUBT = 3, 3  # one frame set in so many is sampled, and such a sum calls for the others
+CORNER_STEP, CORNER_DOUBT = 3, 1.5  # one frame set in so many is sampled, and such a sum calls for the others
 MARGIN_PX = 24  # halved, about what moves: room for a disparity, or for a foot's travel
 
 
