@@ -55,7 +55,9 @@ class Steadier:
             return
         corners, flags = self._corners[free], cv2.OPTFLOW_USE_INITIAL_FLOW
         assert self._first is not None
-        moved, status, _ = cv2.calcOpticalFlowPyrLK(self._first, image, corners, expected[free], maxLevel=2, flags=flags)
+        moved, status, _ = cv2.calcOpticalFlowPyrLK(
+            self._first, image, corners, expected[free], maxLevel=2, flags=flags
+        )
         if np.count_nonzero(found := np.asarray(status).ravel() > 0) < MIN_CORNERS:
             return
         shake, agree = cv2.estimateAffinePartial2D(corners[found], moved[found], ransacReprojThreshold=AGREEING_PX)

@@ -61,7 +61,9 @@ class StereoDepth:
             behind = self._inverse_depth(keyframes[second], half) * ~people[second][half]
             room[half] = np.where(people[first][half], behind, room[half])
         room *= self.group.undistortion.inside[::2, ::2]
-        self.layout = self._with_refined_floor(layout_of(self.group.view, room, self.noise), keyframes[first], people[first])
+        self.layout = self._with_refined_floor(
+            layout_of(self.group.view, room, self.noise), keyframes[first], people[first]
+        )
 
     def people(self, frame_set: FrameSet, foreground: Foreground) -> Iterator[Detection]:
         foreground = _without_long_shadows(foreground)

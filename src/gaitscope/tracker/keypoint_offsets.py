@@ -12,8 +12,8 @@ from gaitscope.perception.keypoints import KEYPOINTS
 _PLACES: dict[str, tuple[str, tuple[float, float, float], float | tuple[float, float, float]]] = {
     "nose": ("head", (0.115, 0, -0.005), 0.012),
     "ear": ("head", (0.020, 0.075, 0.005), 0.012),
-    "shoulder": ("shoulder", (0, 0, 0.005), 0.005),
-    "elbow": ("elbow", (0, 0, 0), 0.004),
+    "shoulder": ("shoulder", (0, 0, -0.005), 0.005),
+    "elbow": ("elbow", (0, 0, -0.005), 0.004),
     "wrist": ("wrist", (0, 0, 0), 0.004),
     "hip": ("hip", (0.01, 0, -0.025), 0.005),
     "knee": ("knee", (0, 0, 0), (0.004, 0.02, 0.004)),

@@ -57,6 +57,7 @@ MAX_ROUNDS = 6
 SUSPECT_DEPARTURE_RAD = np.radians(45)  # walks and runs stay within this of the model
 # A distant camera is turned only if that is more than a calibration's own error, and the keypoints plainly ask for it.
 MIN_TURN_RAD, MIN_TURN_GAIN = np.radians(0.75), 0.05
+PLAIN_TURN_GAIN = 0.25  # or, however little, if that takes this share off the cost
 
 
 class Fit(NamedTuple):
@@ -92,7 +93,7 @@ def _refined(problem: Problem, approach: tuple[Plan, ...]) -> Fit:
         settled, _ = _descend(problem, TURNING, stage, blocks)
         turned, gain = _descend(problem, TURNING, stage := _after(settled), blocks | {"turns"})
         turn = np.linalg.norm(turned.state["turns"].reshape(-1, 3), axis=1).max()
-        if turn > MIN_TURN_RAD and gain > MIN_TURN_GAIN:
+        if (turn > MIN_TURN_RAD and gain > MIN_TURN_GAIN) or gain > PLAIN_TURN_GAIN:
             stage, blocks = _after(turned), blocks | {"turns"}
     for plan in REFINING:
         stage = _after(final := _settle(problem, plan, stage, blocks))

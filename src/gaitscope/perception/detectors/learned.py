@@ -174,7 +174,9 @@ class LearnedDetector:
                 continue
             # Someone half behind a pillar is no person to the network, so its nearest frames with people are used.
             place = bisect(known, index)
-            before, after = ([one for one in side if abs(one - index) <= self._step + 1] for side in (known[:place], known[place:]))
+            before, after = (
+                [one for one in side if abs(one - index) <= self._step + 1] for side in (known[:place], known[place:])
+            )
             share = (index - before[-1]) / (after[0] - before[-1]) if before and after else 0.0
             yield self._between(picture, called[before[-1]] if before else [], called[after[0]] if after else [], share)
         self._pictures = ()
@@ -194,7 +196,9 @@ class LearnedDetector:
         # Someone who is seen on one side only is coming into view, or going out of it.
         pairs += [(one, one) for one in (*before, *after) if id(one) not in paired]
         plain = [(one, later) for one, later in pairs if one.is_plain and later.is_plain]
-        rois = [_blend(one.pose.roi, later.pose.roi, share) for one, later in pairs if not (one.is_plain and later.is_plain)]
+        rois = [
+            _blend(one.pose.roi, later.pose.roi, share) for one, later in pairs if not (one.is_plain and later.is_plain)
+        ]
         poses: list[Pose] = []
         for roi in rois:
             if (pose := _settled(picture, roi, tries=2)) and not any(_are_one(pose, other) for other in poses):
