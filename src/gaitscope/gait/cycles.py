@@ -13,6 +13,8 @@ MAX_STEP_S = 2.5  # a longer wait between two steps is a pause
 MAX_DOUBLE_SUPPORT_S = 1.2  # and so is a longer time on both feet; a very slow shuffle takes half of this
 TOE_OFF_PHASE = {False: 0.62, True: 0.35}  # the usual share of a cycle, walking and running
 
+MIN_TRAVEL = 0.15  # leg lengths that the hips cover in a bout: more than they sway
+
 
 @dataclass(frozen=True, eq=False)
 class Bout:
@@ -48,7 +50,13 @@ def bouts_of(course: Course, steps: list[Step]) -> list[Bout]:
         if step.side == previous.side or _interrupted(course, previous, step):
             groups.append([])
         groups[-1].append(step)
-    return [bout for group in groups if (bout := _bout(course, group))]
+    return [bout for group in groups if (bout := _bout(course, group)) and _travels(course, bout)]
+
+
+def _travels(course: Course, bout: Bout) -> bool:
+    """Marching on the spot has no strides, and its feet's reach does not time their contacts."""
+    hips = course.paths["pelvis"][course.rows(bout.knot_times[0], bout.knot_times[-1] + course.interval), :2]
+    return bool(np.linalg.norm(np.ptp(hips, axis=0)) > MIN_TRAVEL * course.leg_length)
 
 
 def _interrupted(course: Course, previous: Step, step: Step) -> bool:

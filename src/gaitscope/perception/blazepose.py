@@ -17,6 +17,8 @@ from gaitscope.perception.weights import DETECTION, LANDMARKS, read_weights
 
 DETECTION_PX, LANDMARK_PX, HEATMAP_PX = 224, 256, 64
 ROI_MARGIN = 1.25  # the networks were trained on squares this much wider than the circle about the body
+MASK_MARGIN, CUT_GROWTH = 1.15, 1.3  # the least square, by the mask's height; or by the last, if that cut the mask
+SURE_LOGIT = 2.0
 MIN_DETECTION_SCORE = 0.4
 MIN_HEAT, HEAT_REACH = 0.5, 3  # a heatmap this sure moves a keypoint to its centre within this many cells
 _ROWS = np.array([0, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32])  # of KEYPOINTS
@@ -86,8 +88,17 @@ def estimate_pose(crop: Crop, roi: Roi) -> Pose:
     lifted = lifted.reshape(-1, 3)[_ROWS]
     lifted[:, :2] = lifted[:, :2] @ to_frame[:, :2].T * (LANDMARK_PX / roi.side)
     keypoints = Keypoints(pixels[_ROWS], confidence, lifted)
-    wanted = Roi(pixels[_CENTRE], ROI_MARGIN * (pixels[_CROWN] - pixels[_CENTRE]))
-    return Pose(float(score[0, 0]), keypoints, mask[0, :, :, 0].clip(-10, 10), to_frame, wanted)
+    logits, wanted = (
+        mask[0, :, :, 0].clip(-10, 10),
+        Roi(pixels[_CENTRE], ROI_MARGIN * (pixels[_CROWN] - pixels[_CENTRE])),
+    )
+    # Given too small a square, the network folds a whole skeleton into what it sees. Its mask still shows the truth.
+    _, top, _, height = cv2.boundingRect((logits[::4, ::4] > SURE_LOGIT).view(np.uint8))
+    is_cut = height and (top == 0 or top + height == LANDMARK_PX // 4) and roi.side < 2 * wanted.side
+    least = roi.side * (CUT_GROWTH if is_cut else MASK_MARGIN * 4 * height / LANDMARK_PX)
+    if 0 < wanted.side < least:
+        wanted = wanted._replace(up=wanted.up * least / wanted.side)
+    return Pose(float(score[0, 0]), keypoints, logits, to_frame, wanted)
 
 
 def _refined(pixels: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:

@@ -24,7 +24,11 @@ def overlays(motion: TrackedMotion, rows: np.ndarray, capture: Path) -> Iterator
     name = DEPTH if DEPTH in streams and (len(streams) == 1 or camera not in streams) else camera
     if name not in streams:
         raise InputError(f"{capture}: holds no stream '{name}'. Give the capture that was tracked.")
-    frames = streams[name].pick(set(motion.frames[rows].tolist()), "raw" if name == DEPTH else "bgr")
+    frames = (
+        streams[name]
+        .sized(motion.camera.size)
+        .pick(set(motion.frames[rows].tolist()), "raw" if name == DEPTH else "bgr")
+    )
     far = 0.0
     for row in rows:
         frame = next(frames, None)

@@ -66,7 +66,7 @@ def open_capture(
     """Match streams to cameras by name, and check all that can be checked without looking at the scene."""
     for rate in (fps, recorded_fps):
         if rate is not None and not 1 <= rate <= 2000:
-            raise InputError(f"A frame rate of {rate:g} is not between 1 and 2000. Check --fps and --recorded-fps.")
+            raise InputError(f"A frame rate of {rate:g} is not between 1 and 2000. Check `fps=` and `recorded_fps=`.")
     if depth_scale is not None and not 0 < depth_scale <= 1:
         raise InputError(f"A depth scale of {depth_scale:g} is not metres a unit. Millimetres are 0.001.")
     path = IN_MEMORY if isinstance(source, Mapping) else Path(source)
@@ -74,7 +74,7 @@ def open_capture(
     if not found:
         raise InputError(f"{path}: holds no video or numbered images. Give a folder with one stream a camera.")
     if fps and all(isinstance(getattr(one, "whole", one), VideoStream) for one in found.values()):
-        log.warning("%s: --fps has no effect, since videos carry their own times. --recorded-fps retimes them.", path)
+        log.warning("%s: `fps=` has no effect, since videos carry their own times. `recorded_fps=` retimes them.", path)
     lens_is_known = bool(rig) or len(found) > 1 or DEPTH in found or (path != IN_MEMORY and own_rig(path).exists())
     rig = _rig(path, rig, camera_names, found) if lens_is_known else _guessed_rig(found, bool(masks or background))
     if len(found) == len(rig) == 1 and DEPTH not in found:
@@ -146,7 +146,7 @@ def _rig(path: Path, rig: RigSource | None, names: Mapping[str, str] | None, str
     if isinstance(rig, Rig):
         return rig
     if not rig and not own_rig(path).exists():
-        raise InputError(f"{path}: has no {RIG_FILE}. Put the one from `gaitscope calibrate` there, or give --rig.")
+        raise InputError(f"{path}: has no {RIG_FILE}. Put the one from `gaitscope calibrate` there, or give `rig=`.")
     files = [Path(file) for file in rig] if rig and isinstance(rig, list | tuple) else [Path(str(rig or own_rig(path)))]
     size = None
     if any(file.suffix.lower() != ".toml" for file in files):  # other formats may hold several sizes, or none
@@ -158,7 +158,7 @@ def _for_cameras(path: Path, streams: dict[str, Stream], names: Sequence[str]) -
     if missing := [name for name in names if name.lower() not in streams]:
         raise InputError(
             f"{path}: no stream for the rig's camera {', '.join(map(repr, missing))} (found: {', '.join(streams)}). "
-            f"Add {missing[0]}.mp4 or {missing[0]}/*.png, map the names with --camera, or give a rig without it."
+            f"Add {missing[0]}.mp4 or {missing[0]}/*.png, map the names with `camera_names=`, or give a rig without it."
         )
     return {name: streams[name.lower()] for name in names}
 
@@ -183,19 +183,19 @@ def _extras(source: Frames | None, rig: Rig, is_depth: bool, fps: float | None) 
 def _check_times(stream: Stream) -> None:
     times = stream.times
     if np.isnan(times).any():
-        raise InputError(f"{stream.path}: these frames carry no time. Give the frame rate with --fps.")
+        raise InputError(f"{stream.path}: these frames carry no time. Give the frame rate with `fps=`.")
     if len(times) < 2 or (np.diff(times) <= 0).any():
         raise InputError(
             f"{stream.path}: needs several frames, each with a time or number of its own. Check the files."
         )
     check_rate(stream.path, times)
     if times[-1] - times[0] > 60 * MAX_MINUTES:
-        raise InputError(f"{stream.path}: lasts over the limit of {MAX_MINUTES} minutes. Cut it, or check --fps.")
+        raise InputError(f"{stream.path}: lasts over the limit of {MAX_MINUTES} minutes. Cut it, or check `fps=`.")
 
 
 def check_rate(path: Path, times: np.ndarray) -> None:
     if (rate := 1 / np.median(np.diff(times))) < MIN_RATE_HZ:
         raise InputError(
             f"{path}: a frame rate of {rate:.1f} is too low to follow steps, or this is slow motion. "
-            "Give the rate at which it was filmed with --recorded-fps, or that of images with --fps."
+            "Give the rate at which it was filmed with `recorded_fps=`, or that of images with `fps=`."
         )

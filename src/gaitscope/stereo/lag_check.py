@@ -55,7 +55,7 @@ def _refuse(lag: _Lag, frame_sets: list[FrameSet], partner: Stream, reference: S
         raise InputError(
             f"{partner.path}: is out of step, and by {frame_sets[lag.start].time:.1f} s shows each movement about "
             f"{abs(seconds):.2f} s {'before' if seconds > 0 else 'after'} {reference.path} does. A camera lost frames "
-            "or started late, and stereo cameras must record the same moments: keep to the time before with --end, "
+            "or started late, and stereo cameras must record the same moments: keep to the time before with `end=`, "
             "trim the videos to start together, or number the images alike."
         )
 

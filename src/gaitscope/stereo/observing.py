@@ -70,7 +70,7 @@ class Crowd:
         capture, (first, *others), notes = self.capture, self.watched, [*self.notes, *notes]
         views, agreements = [first.people[walker - 1]], {}
         for other in others:
-            view, agreement = _same_person(views[0], other.people)
+            view, agreement = _same_person(first.people, walker - 1, other.people)
             if agreement.misfit > MAX_VIEW_MISFIT and len(others) == 1:
                 raise SceneError(
                     f"{capture.path}: cameras '{views[0].camera.name}' and '{view.camera.name}' do not show the same "
@@ -133,10 +133,18 @@ def _watch(capture: Capture, detector: Detector, group: Group) -> Watched:
     return Watched(group, people, watcher.detector, watcher.floor)
 
 
-def _same_person(first: View, candidates: Sequence[View]) -> tuple[View, Agreement]:
-    """The candidate that best suits the first view, on its clock, with any others that show the rest of that walk."""
-    agreements = [compare_views(first, view) for view in candidates]
-    best, *rest = np.argsort([agreement.cost for agreement in agreements]).tolist()
+def _same_person(known: Sequence[View], index: int, candidates: Sequence[View]) -> tuple[View, Agreement]:
+    """The candidate that is this one of the first view's people, on its clock, with any that show more of that walk.
+
+    A candidate who suits someone else in view at the same time better is that one, and then the agreement is unknown.
+    """
+    first, rivals = known[index], [one for one in known if np.isin(one.times, known[index].times).any()]
+    table = [[compare_views(one, view) for view in candidates] for one in rivals]
+    agreements, costs = table[rivals.index(first)], np.array([[one.cost for one in row] for row in table])
+    own = np.flatnonzero(costs.argmin(0) == rivals.index(first))
+    if not len(own):
+        return candidates[0], Agreement()
+    best, *rest = sorted(own, key=lambda column: agreements[column].cost)
     agreement = agreements[best]
     pieces = [candidates[best].delayed(agreement.offset_s)]
     for piece in (candidates[index].delayed(agreement.offset_s) for index in rest):

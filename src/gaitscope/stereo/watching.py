@@ -60,8 +60,7 @@ class Watcher:
             self._note_floor(camera.layout)
             return map(camera.people, frame_sets)
         if len(group.cameras) > 1:
-            if is_first:
-                check_rig(capture.path, group, frame_sets[len(frame_sets) // 2])
+            check_rig(capture.path, group, frame_sets[len(frame_sets) // 2])
             check_lag(frame_sets, group, [capture.streams[camera.name] for camera in group.cameras])
             depth = StereoDepth(group)
         if is_first and are_silhouettes([frame_sets[index].images[0] for index in keyframes(frame_sets, 3)]):

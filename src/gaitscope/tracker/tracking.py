@@ -201,7 +201,7 @@ class Tracking:
                 "giving their height corrects them"
             )
         for view, turn in zip(self._views, np.linalg.norm(state["turns"].reshape(-1, 3), axis=1), strict=True):
-            if turn > np.radians(0.3):
+            if turn > 0:
                 doubts.append(f"camera '{view.camera.name}' was {np.degrees(turn):.1f}° off the rig, and was corrected")
         return doubts
 

@@ -105,8 +105,8 @@ class VideoStream(Stream):
         """Numbered frames. An unwanted one is not even decoded, unless others are predicted from it."""
         video, ticks = container.streams.video[0], self._stamps.ticks
         numbers: dict[float | None, int] = {tick: number for number, tick in enumerate(sorted(ticks))}
-        # Only B-frames can be passed over, and only where the stamps show them. In AVI they do not.
-        if len(numbers) < len(ticks) or not (np.diff(ticks) < 0).any():
+        # Only B-frames can be passed over, and only where the stamps show them. AVI has none: FFmpeg guesses them.
+        if container.format.name == "avi" or len(numbers) < len(ticks) or not (np.diff(ticks) < 0).any():
             yield from enumerate(container.decode(video))
             return
         for packet in container.demux(video):

@@ -34,7 +34,8 @@ def read_stamps(container: InputContainer) -> Stamps:
         # Any packet may hold a frame or a single field, and only the decoder tells which.
         ticks = np.sort(np.array([frame.pts for frame in container.decode(video)], float))
     else:
-        packets = (packet for packet in container.demux(video) if packet.size and not packet.is_discard)
+        # Xvid writes a packet of one byte for each frame that it is still holding back.
+        packets = (packet for packet in container.demux(video) if packet.size > 1 and not packet.is_discard)
         ticks = np.array([packet.dts if packet.pts is None else packet.pts for packet in packets], float)
     seconds = np.sort(ticks) * float(video.time_base or np.nan)
     if container.format.name == "avi" and len(seconds) > 2:

@@ -51,14 +51,14 @@ class PoseSearch:
         self._period = float(np.median(np.diff([one.time for one in pictures]))) if len(pictures) > 1 else 1.0
         for roi in self._carried:
             self._take_up(0, roi)
-        usual = sort_pixels([pictures[index].thumbnail.copy() for index in keyframes(pictures)])
-        for index in self._spread(SEARCH_EVERY_S):
-            for patch in self._moving_patches(index, usual[len(usual) // 2]):
-                self._search(index, patch)
         for index in self._spread(WHOLE_VIEW_EVERY_S):
             size = np.array(pictures[index].size)
             for roi in find_people(pictures[index].crop, Roi(size / 2, np.array([0, -size.max() / 2]))):
                 self._take_up(index, roi)
+        usual = sort_pixels([pictures[index].thumbnail.copy() for index in keyframes(pictures)])
+        for index in self._spread(SEARCH_EVERY_S):
+            for patch in self._moving_patches(index, usual[len(usual) // 2]):
+                self._search(index, patch)
         self._carried = [pose.roi for pose in self._poses[-1]]
         self._pictures = self._next = []  # which are large
         return self._poses
@@ -105,7 +105,7 @@ class PoseSearch:
         """Follow whoever is in this square, if they are someone new."""
         if self._is_known(index, roi) or len(self._poses[index]) >= MAX_PEOPLE:
             return False
-        pose = _settled(self._pictures[index], roi, tries=3)
+        pose = _settled(self._pictures[index], roi, tries=4)
         if pose is None or pose.score < MIN_NEW_SCORE or not self._add(index, pose):
             return False
         elapsed, velocity = self._next[index].time - self._pictures[index].time, np.zeros(2)

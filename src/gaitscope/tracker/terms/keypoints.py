@@ -21,9 +21,14 @@ _SIGMAS_M = {"nose": 0.04, "ear": 0.05, "hip": 0.03, "heel": 0.03, "toe": 0.03}
 SIGMA_M, SIGMA_PX = 0.026, 0.7
 WITH_POINTS = 1.3  # the sigmas are this much wider once points on the skin hold the limbs
 OUTLIER_SIGMAS = 1.5
-RELABELLING_COST = 3.0  # in squared sigmas, for each pair of limbs
+# Exchanged labels must cost this many times less, and then this many squared sigmas less, or the pose is merely unusual.
+RELABELLING_ODDS, RELABELLING_COST = 1.6, 2.0
 RELABELLED_WEIGHT = 0.5  # a detector that confuses the sides also places them worse
-FEET = both("ankle", "heel", "toe")
+# The keypoints that show an exchange, and those that it moves: a front taken for a back, then legs, arms and feet.
+_EXCHANGES = (
+    (both("ear", "shoulder", "elbow", "hip"), LIMBS[0] + LIMBS[1]),
+    *((limbs, limbs) for limbs in (*LIMBS, both("ankle", "heel", "toe"))),
+)
 
 
 class Keypoints:
@@ -81,17 +86,19 @@ class Keypoints:
 
     def _relabel(self, linearisation: Linearisation) -> None:
         problem, projected = linearisation.problem, self._project(linearisation)[-1]
-        for limbs in (*LIMBS, FEET):
+        for witnesses, limbs in _EXCHANGES:
             straight, crossed = (
                 cauchy(self.metres**2 * ((body - self.targets) ** 2).sum(-1), self.scales, self.scales)[0]
                 for body in (projected, projected[:, OPPOSITES])
             )
-            crossing = ((straight - crossed) * self.confidence)[:, limbs].sum(1) > RELABELLING_COST
+            crossing = ((straight - RELABELLING_ODDS * crossed) * self.confidence)[:, witnesses].sum(
+                1
+            ) > RELABELLING_COST
             crossing &= ~_unanimous(crossing, problem.times[self.rows], problem.owners[self.rows], problem.start.period)
             rows = np.flatnonzero(crossing)[:, None]
             for column in (self.targets, self.confidence):
                 column[rows, limbs] = column[rows, OPPOSITES[limbs]]
-            self.weights[rows, limbs] *= RELABELLED_WEIGHT
+            self.weights[rows, limbs] *= RELABELLED_WEIGHT if witnesses == limbs else 1
 
 
 def _unanimous(votes: np.ndarray, times: np.ndarray, owners: np.ndarray, period: float) -> np.ndarray:
