@@ -9,6 +9,7 @@ SCRATCH keeps the long simulated recordings, which take several minutes to rende
 import argparse
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -28,12 +29,11 @@ from gaitscope.simulation.scenes import Scene, render
 from gaitscope.simulation.walkers import make_person, walk
 from gaitscope.video.folders import find_streams
 
-# name: seconds, frames a second, frame size
+# name: seconds, how often they are repeated, frames a second, frame size, cameras
 RECORDINGS = {
-    "4 s": (4, 14, (640, 480)),
-    "1 min": (60, 14, (640, 480)),
-    "10 min": (600, 14, (640, 480)),
-    "1080p60": (20, 60, (1920, 1080)),
+    "1 min": (60, 1, 14, (640, 480), "trinocular"),
+    "10 min": (60, 10, 14, (640, 480), "trinocular"),
+    "one phone, 1080p60": (10, 3, 60, (1920, 1080), "single"),
 }
 
 
@@ -70,17 +70,19 @@ def processor_seconds(work: Callable[[], object]) -> float:
 
 
 def beside_peer(captures: list[Path], options: argparse.Namespace) -> None:
-    track_command(*captures[:4])  # fills the workers' compile cache
-    frames = sum(map(frames_in, captures))
-    for _ in range(3):
-        ours = frames / track_command(*captures)[0]
-        print(f"{frames} frames: {ours:.1f} a second, whole process", end="")
-        if options.peer:
-            with tempfile.TemporaryDirectory() as out:
-                printed = subprocess.run([*shlex.split(options.peer), out, *captures], capture_output=True, check=True)
-            theirs = float(printed.stdout.split()[-1])
-            print(f"; the peer {theirs:.1f}, start-up left out; ratio {ours / theirs:.2f}", end="")
-        print(flush=True)
+    real = sorted(rig.parent for rig in options.data.glob("real-walk/*/rig.toml"))
+    for name, some, peer in (("rendered", captures, options.peer), ("real", real, options.real_peer)):
+        track_command(*some[-4:])  # fills the caches
+        frames = sum(map(frames_in, some))
+        for _ in range(options.runs):
+            ours = frames / track_command(*some)[0]
+            print(f"{name}, {frames} frames: {ours:.1f} a second, whole process", end="")
+            if peer:
+                with tempfile.TemporaryDirectory() as out:
+                    printed = subprocess.run([*shlex.split(peer), out, *some], capture_output=True, check=True)
+                theirs = float(printed.stdout.split()[-1])
+                print(f"; the peer {theirs:.1f}, start-up left out; ratio {ours / theirs:.2f}", end="")
+            print(flush=True)
 
 
 def stages(captures: list[Path], _: argparse.Namespace) -> None:
@@ -92,7 +94,9 @@ def stages(captures: list[Path], _: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as out:
         costs = {
             "decoding alone": processor_seconds(lambda: [decode(capture) for capture in captures]),
-            "decoding, masks and points": processor_seconds(lambda: seen.extend(map(gaitscope.observe, captures))),
+            "decoding, the detector and points": processor_seconds(
+                lambda: seen.extend(map(gaitscope.observe, captures))
+            ),
             "fit": processor_seconds(lambda: walks.extend(map(gaitscope.track, seen))),
             "gait report and files": processor_seconds(
                 lambda: [
@@ -108,7 +112,7 @@ def stages(captures: list[Path], _: argparse.Namespace) -> None:
 def start_up(captures: list[Path], _: argparse.Namespace) -> None:
     by_length = sorted(captures, key=frames_in)
     with tempfile.TemporaryDirectory() as cache:
-        empty = {"XDG_CACHE_HOME": cache, "NUMBA_CACHE_DIR": cache}
+        empty = {"XDG_CACHE_HOME": cache, "NUMBA_CACHE_DIR": cache, "GAITSCOPE_MODELS": str(gaitscope.fetch_models())}
         for label, capture in [
             ("first ever", by_length[len(captures) // 2]),
             ("a new length", by_length[-1]),
@@ -118,17 +122,19 @@ def start_up(captures: list[Path], _: argparse.Namespace) -> None:
 
 
 def batched(captures: list[Path], options: argparse.Namespace) -> None:
-    """On JAX's default device, against one window at a time with the image terms on the processor."""
+    """On JAX's default device, against the image terms on the processor."""
     import jax
 
     from gaitscope.tracker.tracking import fit_together
 
-    seen = sorted(map(gaitscope.observe, captures), key=lambda observations: -len(observations.times))
+    seen = list(map(gaitscope.observe, captures))
     frames, device = sum(map(frames_in, captures)), jax.devices()[0].device_kind
-    with jax.default_device(jax.devices("cpu")[0]):
-        alone = [gaitscope.track(observations) for observations in seen]
+    with tempfile.TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "gaitscope", "--quiet", "track", *captures, "-o", out]
+        subprocess.run(command, env=os.environ | {"JAX_PLATFORMS": "cpu"}, check=True, capture_output=True)
+        alone = [gaitscope.read_result(Path(out, capture.name)).motion for capture in captures]
     for _ in range(2):  # the first run compiles
-        trackings = [begin_tracking(observations, model=None) for observations in seen]
+        trackings = [begin_tracking(observations)[0].tracking for observations in seen]
         start = time.perf_counter()
         fit_together(trackings, options.batch)
         seconds = time.perf_counter() - start
@@ -143,16 +149,34 @@ def batched(captures: list[Path], options: argparse.Namespace) -> None:
     print(f"each capture's worst point: median {np.median(worst):.2f}, then {worst[-5:].round(2)}")
 
 
+def repeated(source: Path, folder: Path, count: int, seconds: float) -> None:
+    """A capture whose videos play this many times over, which spares rendering them."""
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("*.mp4"), dirs_exist_ok=True)
+    for video in source.glob("*.mp4"):
+        with av.open(str(folder / video.name), "w") as output:
+            for turn in range(count):
+                with av.open(str(video)) as container:
+                    stream = output.streams[0] if turn else output.add_stream_from_template(container.streams.video[0])
+                    for packet in (packet for packet in container.demux(video=0) if packet.size):
+                        shift = round(turn * seconds / packet.time_base)
+                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                        output.mux(packet)
+
+
 def growth(_: list[Path], options: argparse.Namespace) -> None:
-    for name, (seconds, fps, size) in RECORDINGS.items():
-        folder = options.scratch / name.replace(" ", "")
-        if not (folder / "rig.toml").exists():
+    for name, (seconds, count, fps, size, rig) in RECORDINGS.items():
+        source, folder = options.scratch / rig, options.scratch / f"{rig}-{count}"
+        if not source.exists():
             motion = walk(make_person(1), duration=seconds, circle_m=1.2, fps=60)
-            render(Scene(motion, fps=fps, size=size, distance_m=5.5 if fps > 14 else 4.5), folder)
-        (wall, processor, memory), frames = track_command(folder), frames_in(folder)
+            render(Scene(motion, rig=rig, fps=fps, size=size, distance_m=5.5 if fps > 14 else 4.5), source)
+        repeated(source, folder, count, frames_in(source) / fps)
+        (wall, processor, memory), frames = (
+            track_command(folder, *["--height", 1.72] * (rig == "single")),
+            frames_in(folder),
+        )
         floor = processor_seconds(lambda folder=folder: decode(folder))
         cost = f"{1000 * wall / frames:.1f} ms a frame, {wall / floor:.2f}× decoding ({processor / floor:.2f}× in work)"
-        print(f"{name}: {wall:.1f} s, {cost}, {memory:.0f} MB", flush=True)
+        print(f"{name}: {wall:.1f} s for {frames / fps:.0f} s, {cost}, {memory:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
@@ -161,7 +185,9 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("scratch", type=Path)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all by default")
-    parser.add_argument("--peer")
+    parser.add_argument("--peer", help="for the rendered stereo captures")
+    parser.add_argument("--real-peer", help="for the real distant cameras")
+    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--batch", type=int, default=40, help="captures at once, for the part of that name")
     options = parser.parse_args()
     for part in options.parts or parts:

@@ -96,7 +96,7 @@ def test_distant_cameras_with_unsteady_clocks(film, error_mm, tmp_path, help_fro
     extras = {help_from: tmp_path / help_from} if help_from else {}
     conditions = ("variable-rate", "dropped-frames")
     capture, truth = film(125, rig="wide", fps=20, clock_offset_s=-0.23, conditions=conditions, **extras)
-    tracked = gaitscope.track(capture, **extras)
+    tracked = gaitscope.track(capture, **extras, detector="background" if help_from == "background" else None)
     assert tracked.sensor == "silhouettes"
     assert tracked.quality.camera_offsets_s["cam1"] == pytest.approx(-0.23, abs=0.01)
     assert error_mm(tracked, truth) < 30
@@ -139,3 +139,10 @@ def test_a_program_that_has_jax_in_double_precision_gets_the_same_walk(film):
     code = "import sys, gaitscope; print(gaitscope.analyze(gaitscope.track(sys.argv[1])).speed_m_s)"
     printed = subprocess.check_output([sys.executable, "-c", code, capture], env=os.environ | {"JAX_ENABLE_X64": "1"})
     assert float(printed) == pytest.approx(gaitscope.analyze(gaitscope.track(capture)).speed_m_s, abs=0.001)
+
+
+def test_the_background_detector_needs_no_network(film, error_mm, monkeypatch):
+    monkeypatch.delattr("gaitscope.perception.blazepose._run")
+    capture, truth = film(133, {"duration": 1.8})
+    tracked = gaitscope.track(capture, detector="background")
+    assert error_mm(tracked, truth) < 30 and tracked.quality.detector == "background"

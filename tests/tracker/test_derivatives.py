@@ -30,7 +30,7 @@ def problem(tmp_path_factory):
     seen = gaitscope.observe(folder)
     views = [in_frame(view, floor_frame(seen.views, seen.floor, seen.times)[0]) for view in seen.views]
     views[1] = views[1].delayed(0.02)  # between the knots
-    return pose_problem(views, plan_windows(views, seen.times)[0], Settings(MotionModel.packaged(), 8), None)
+    return pose_problem(views, plan_windows(views)[0], Settings(MotionModel.packaged(), 8), None)
 
 
 @pytest.fixture(scope="module")

@@ -55,7 +55,7 @@ def test_streams_that_do_not_suit_the_rig(filmed, change, message):
 
 
 def test_images_without_a_frame_rate(filmed):
-    with pytest.raises(InputError, match="--fps"):
+    with pytest.raises(InputError, match="`fps=`"):
         gaitscope.track(filmed[1], rig=filmed[2])
 
 
@@ -97,3 +97,23 @@ def test_unknown_terms_are_listed(filmed):
 def test_one_views_outline_alone_has_no_scale(filmed):
     with pytest.raises(TrackingError, match="how far away"):
         gaitscope.track(filmed[0], without=["points"])
+
+
+def test_a_failure_leaves_a_picture_and_one_cause_until_it_is_mended(filmed, tmp_path):
+    folder, _, rig = filmed
+    wrong = Rig(tuple(replace(one, translation=1.6 * one.translation) for one in rig))
+    (failed,) = gaitscope.track_all([folder], tmp_path, rig=wrong)
+    picture = tmp_path / f"{folder.name}-failed.jpg"
+    assert "m tall" in failed.message and str(picture) in failed.message
+    assert cv2.imread(str(picture)).std() > 10
+    (mended,) = gaitscope.track_all([folder], tmp_path)
+    assert mended.status == "ok" and not picture.exists()
+
+
+def test_options_that_cannot_act_on_observations_are_refused(filmed):
+    with pytest.raises(TypeError, match="walker"):
+        gaitscope.track(gaitscope.observe(filmed[0]), walker=2)
+
+
+def test_a_result_says_which_terms_it_went_without(filmed):
+    assert gaitscope.track(filmed[0], without=["feet"]).quality.left_out == ("feet",)

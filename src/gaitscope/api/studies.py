@@ -156,7 +156,12 @@ def _study(
     stored = [trial for trial in reference if is_result(trial.path)]
     total = len(trials) + len(reference) - len(stored)
 
+    announced: set[Path] = set()
+
     def announce(outcome: Outcome[Written]) -> None:
+        nonlocal total
+        total += outcome.input in announced  # a further walker of one capture
+        announced.add(outcome.input)
         if progress:
             progress(outcome, total)
 

@@ -1,6 +1,7 @@
 """`track`: a capture or one camera's video in, a `TrackedMotion` out; and the stages on the way."""
 
 import logging
+import sys
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from gaitscope.tracker.tracking import Tracking
 
 log = logging.getLogger(__name__)
+
+MIN_ADDRESS_SPACE = 3e9  # bytes, mostly for the code and the threads of JAX, Numba and OpenCV
 
 
 class PointCloud(NamedTuple):
@@ -136,6 +139,7 @@ def begin_tracking(
     """All of `track` that comes before the fit, for the one walker or, with `walker="all"`, for each."""
     variant, opened = choose_variant(tracker, without), None
     check_stature(height)
+    _check_address_space()
     if isinstance(capture, Observations):
         _refuse(options)
         walkers = [capture]
@@ -150,6 +154,18 @@ def begin_tracking(
 
     with about(opened.path if opened else IN_MEMORY):
         return [Job(Tracking(one, model or MotionModel.packaged(), variant, height), opened) for one in walkers]
+
+
+def _check_address_space() -> None:
+    """Past such a limit JAX's native code ends the whole process, where no error can be caught."""
+    if sys.platform != "win32":
+        import resource
+
+        if 0 <= (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) < MIN_ADDRESS_SPACE:
+            raise TrackingError(
+                f"there is too little memory: this process may address {limit / 1e9:.1f} GB, and tracking needs "
+                f"{MIN_ADDRESS_SPACE / 1e9:.0f} GB, of which it fills about one. Raise the limit (`ulimit -v`)."
+            )
 
 
 def _observed(capture: Capture, detector: Any, walker: int | str) -> list[Observations]:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
+
+from gaitscope.video.kernels import kernel
 
 SHADOW_DARKEST = 0.45  # a shadow keeps at least this share of the light
 SHADOW_LIFTED = 1.7  # and the plate itself may hold a shadow that has since gone
@@ -54,7 +55,7 @@ def _to_half_height(difference: np.ndarray, threshold: float) -> np.ndarray:
     return (cv2.erode(over, _NEAR) > 0) | ((over > 0) & (2 * difference >= cv2.dilate(difference, _NEAR)))
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(fastmath=True)
 def _differences(
     image: np.ndarray, plate: np.ndarray, guessed: np.ndarray, gain: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

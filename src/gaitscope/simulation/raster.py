@@ -1,7 +1,8 @@
 """A z-buffer rasteriser with a band-limited solid texture."""
 
 import numpy as np
-from numba import njit
+
+from gaitscope.video.kernels import kernel
 
 SAMPLES = 2  # a side of each pixel
 # The texture's octaves, coarse to fine: from stains on a wall to the weave of a cloth.
@@ -9,7 +10,7 @@ _CELLS_M = (0.42, 0.16, 0.062, 0.024, 0.009)
 _LATTICE = np.pad(np.random.default_rng(0).standard_normal((32, 32, 32), np.float32), (0, 1), mode="wrap")
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _solid_noise(u: float, v: float, w: float, footprint: float) -> float:
     total = 0.0
     for cell in _CELLS_M:
@@ -28,7 +29,7 @@ def _solid_noise(u: float, v: float, w: float, footprint: float) -> float:
     return total
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@kernel(fastmath=True)
 def rasterise(screen: np.ndarray, faces: np.ndarray, paint: np.ndarray, nearness: np.ndarray, out: np.ndarray) -> None:
     """Draw triangles where they are nearer than `nearness`, which holds 1/depth for each sample and is updated.
 

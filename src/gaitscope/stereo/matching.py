@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
+
+from gaitscope.video.kernels import kernel
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 
@@ -67,7 +68,7 @@ def _slope(image: np.ndarray, direction: np.ndarray) -> np.ndarray:
     return cv2.Sobel(image, cv2.CV_16S, along_x, 1 - along_x, scale=0.5)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _census(padded: np.ndarray) -> np.ndarray:
     height, width = padded.shape[0] - 4, padded.shape[1] - 4
     codes = np.zeros((height, width), np.uint32)
@@ -80,7 +81,7 @@ def _census(padded: np.ndarray) -> np.ndarray:
     return codes
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _add_costs(
     costs: np.ndarray,
     own: np.ndarray,
@@ -114,7 +115,7 @@ def _add_costs(
                     seen[x] += weight * (np.int32(bits) + (min(abs(slope[x] - facing[x]), GREY_TRUNCATION) >> 1))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _aggregate(costs: np.ndarray, image: np.ndarray) -> np.ndarray:
     """The costs of the cheapest paths that reach each pixel and label from six directions, summed."""
     height, labels, width = costs.shape
@@ -151,7 +152,7 @@ def _aggregate(costs: np.ndarray, image: np.ndarray) -> np.ndarray:
     return summed
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _choose(summed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The cheapest label, interpolated, and its margin over the cheapest that is not its neighbour."""
     height, labels, width = summed.shape
@@ -177,7 +178,7 @@ def _choose(summed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return chosen, confidence
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _mark_occlusions(summed: np.ndarray, labels: np.ndarray, confidence: np.ndarray, shifts: np.ndarray) -> None:
     """Distrust a pixel whose partner pixel is claimed more cheaply at another depth."""
     height, _, width = summed.shape
@@ -193,7 +194,7 @@ def _mark_occlusions(summed: np.ndarray, labels: np.ndarray, confidence: np.ndar
                     confidence[y, x] = 0
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _snap_to_edges(
     labels: np.ndarray, confidence: np.ndarray, spread: np.ndarray, image: np.ndarray, count: int
 ) -> np.ndarray:

@@ -5,7 +5,8 @@ often the body's rim, so that is where it is reported.
 """
 
 import numpy as np
-from numba import njit
+
+from gaitscope.video.kernels import kernel
 
 ITERATIONS = 3
 MAX_STEP_PX = 0.7  # an image is linear in its shift over about this range
@@ -14,7 +15,7 @@ CORRELATED_PIXELS = 5.0  # compression and warping leave about one independent e
 FLOOR_PX = 0.03  # calibration and interpolation errors that no texture averages out
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(fastmath=True)
 def refine_cells(
     reference: np.ndarray,
     partners: np.ndarray,

@@ -96,8 +96,8 @@ def fault(fit: Linearisation, scores: Scores, confidence: np.ndarray) -> str | N
         both_off = means.keypoint_errors > MAX_KEYPOINT_ERROR_M and means.outline_errors > MAX_OUTLINE_ERROR_M
         if both_off or (legs > MAX_LEG_ERRORS_M).any() or unexplained[0] > MAX_UNEXPLAINED_IN_CLOTHES:
             return (
-                f"the body's joints lie {1000 * means.keypoint_errors:.0f} mm from where they are seen, and it explains "
-                f"{1 - unexplained[0]:.0%} of the outline. {_suspect(fit)}"
+                f"the body's joints lie {1000 * means.keypoint_errors:.0f} mm from where they are seen, and it "
+                f"explains {1 - unexplained[0]:.0%} of the outline. {_suspect(fit)}"
             )
         return None
     limits = _SILHOUETTE_LIMITS * (1 if problem.has_points else SILHOUETTES_ONLY)

@@ -24,6 +24,7 @@ from gaitscope.tracker.variables import about_z
 STEP_S, MAX_SAMPLES = 0.02, 120
 MIN_OVERLAP_S = 1.2  # about a stride
 PATH_WEIGHT = 0.15  # one view places the whole body far less well than its limbs about the hips
+STANDING_M_S = 0.3
 MAX_MISFIT_M = 0.15  # between two views' walks, which are otherwise not one walk
 RIVAL_MISFIT, SAME_OFFSET_S = 1.15, 0.35  # another offset that fits within this factor is as likely
 UNDERSTATEMENT = 4.0  # the posterior takes residuals for independent, and the lenses for free of distortion
@@ -147,9 +148,15 @@ def _align(first: Motion, second: Motion) -> _Alignment:
         if rows.sum() >= least:
             # As complex numbers, which turn by multiplication.
             ours, theirs = (one @ [1, 1j] for one in (first.points[rows, :, :2], points(first.times[rows] - offset)))
-            a, b = (one - one[:, :1] + PATH_WEIGHT * (one[:, :1] - one[:, 0].mean()) for one in (ours, theirs))
+            # One view hardly tells which way someone faces while they stand, so their limbs then say nothing.
+            speeds = np.abs(np.gradient([ours[:, 0], theirs[:, 0]], first.times[rows], axis=1))
+            moving = (speeds > STANDING_M_S).any(0)[:, None]
+            a, b = (
+                moving * (one - one[:, :1]) + PATH_WEIGHT * (one[:, :1] - one[:, 0].mean()) for one in (ours, theirs)
+            )
             turn = np.exp(1j * np.angle((a.conj() * b).sum()))
-            shift, misfits[index] = theirs.mean() - turn * ours.mean(), np.sqrt((np.abs(turn * a - b) ** 2).mean())
+            squares = (np.abs(turn * a - b) ** 2).mean(1)
+            shift, misfits[index] = theirs.mean() - turn * ours.mean(), np.sqrt(squares.sum() / moving.sum().clip(1))
             transforms[index, :3, :3], transforms[index, :2, 3] = about_z(np.angle(turn)), (shift.real, shift.imag)
     best = int(misfits.argmin())
     rivals = misfits[np.abs(offsets - offsets[best]) > SAME_OFFSET_S]

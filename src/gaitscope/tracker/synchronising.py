@@ -25,19 +25,19 @@ def synchronised(observations: Observations, settings: Settings) -> Observations
         name, shift = view.camera.name, 0.0
         if not (view.has_keypoints and first.has_keypoints):
             shifts = (0, *observations.rival_shifts_s.get(name, ()))
-            _, shift = min(_trial(first, view, shift, observations.times, settings) for shift in shifts)
+            _, shift = min(_trial(first, view, shift, settings) for shift in shifts)
         views.append(view.delayed(shift))
         offsets[name] = offsets.get(name, 0) + shift
     return replace(observations, views=tuple(views), camera_offsets_s=offsets, rival_shifts_s={})
 
 
-def _trial(first: View, second: View, shift: float, times: np.ndarray, settings: Settings) -> tuple[float, float]:
+def _trial(first: View, second: View, shift: float, settings: Settings) -> tuple[float, float]:
     """How badly a body fits the two views with the second's clock shifted, and that shift as the fit refined it."""
     pair = [first, second.delayed(shift)]
     if frame := floor_frame(pair, None, first.times):
         pair = [in_frame(view, frame[0]) for view in pair]
         with suppress(np.linalg.LinAlgError):
-            for knots in plan_windows(pair, times)[:1]:
+            for knots in plan_windows(pair)[:1]:
                 final = fit(pose_problem(pair, knots, settings, None)).final
                 return misfit(score(final)), shift + float(final.state["clocks"][1])
     return np.inf, shift

@@ -142,7 +142,7 @@ class Tracking:
         views = with_apparent_depths(observations.views, self.settings.stature_m)
         frame = floor_frame(views, observations.floor, np.unique(np.concatenate([view.times for view in views])))
         self._views = [in_frame(view, frame[0]) for view in views] if frame else []
-        self._plan = plan_windows(self._views, observations.times) if frame else []
+        self._plan = plan_windows(self._views) if frame else []
         if not frame or not self._plan:
             raise TrackingError(
                 f"the walker cannot be placed in 3D for even {SHORTEST_PASS_S} s. Record a longer walk, with the "

@@ -9,8 +9,8 @@ from scipy.interpolate import CubicSpline
 
 from gaitscope.body_model.linkage import HEADING
 from gaitscope.perception.views import View
-from gaitscope.stereo.frame_sets import thinning
 from gaitscope.tracker.placement import locate, middle
+from gaitscope.video.timing import frame_period
 
 LONGEST_BRIDGE_S = 1.5  # the model carries a hidden walker this long; after that, a new pass starts
 UNPLACED_S = 0.3  # and this far past the ends of a pass, where one silhouette still shows them
@@ -26,15 +26,15 @@ class Stretch(NamedTuple):
     confidence: np.ndarray
 
 
-def plan_windows(views: Sequence[View], frame_times: np.ndarray) -> list[np.ndarray]:
-    """Each window's knots, at the thinned frame rate and, if that is steady, on the frames.
+def plan_windows(views: Sequence[View]) -> list[np.ndarray]:
+    """Each window's knots, at the rate of the first view's sightings and, if that is steady, on them.
 
     The one in which the walker goes furthest comes first, since it shows their body best.
     """
     own, moments = views[0].times, np.unique(np.concatenate([view.times for view in views]))
-    placed, intervals = moments[locate(views, moments, middle)[1] > 0], np.diff(frame_times)
-    period = intervals[np.abs(intervals / np.quantile(intervals, 0.5, method="lower") - 1) < 0.3].mean()
-    period *= thinning(period)
+    if len(own) < 2:
+        return []
+    placed, period = moments[locate(views, moments, middle)[1] > 0], frame_period(own)
     windows: list[np.ndarray] = []
     for run in np.split(placed, np.flatnonzero(np.diff(placed) > LONGEST_BRIDGE_S) + 1):
         if len(run) < 5 or run[-1] - run[0] < max(SHORTEST_PASS_S, 4 * period):

@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 import cv2
@@ -24,8 +25,13 @@ def in_threads(function: Callable[[Item], Value], items: Sequence[Item]) -> list
 
 def import_ahead(module: str) -> None:
     """Start importing what will be needed later, if there is a core to spare."""
+
+    def load() -> None:
+        with suppress(Exception):  # the import that is waited for raises it again
+            importlib.import_module(module)
+
     if module not in sys.modules and cv2.getNumThreads() > 1:
-        threading.Thread(target=importlib.import_module, args=(module,)).start()
+        threading.Thread(target=load).start()
 
 
 def read_ahead(items: Iterator[Item], most: int) -> Iterator[Item]:

@@ -21,7 +21,7 @@ _SIGMAS_M = {"nose": 0.04, "ear": 0.05, "hip": 0.03, "heel": 0.03, "toe": 0.03}
 SIGMA_M, SIGMA_PX = 0.026, 0.7
 WITH_POINTS = 1.3  # the sigmas are this much wider once points on the skin hold the limbs
 OUTLIER_SIGMAS = 1.5
-# Exchanged labels must cost this many times less, and then this many squared sigmas less, or the pose is merely unusual.
+# Exchanged labels must cost this many times less, and then this many squared sigmas less, or the pose is just unusual.
 RELABELLING_ODDS, RELABELLING_COST = 1.6, 2.0
 RELABELLED_WEIGHT = 0.5  # a detector that confuses the sides also places them worse
 # The keypoints that show an exchange, and those that it moves: a front taken for a back, then legs, arms and feet.

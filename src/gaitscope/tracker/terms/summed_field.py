@@ -61,6 +61,7 @@ def _linearise(sizes: Array, points: Array, rotation: Array, centre: Array, conf
     unchanged = jnp.zeros((3, *radii.shape))
     values, slopes = jax.vmap(jax.value_and_grad(distance), (None, 0))(unchanged, points @ rotation + centre)
     scene = by_scene_motion(parts.positions[None], rotation[None], centre[None])[0]
+    scene = scene.at[..., -1].set(0)  # points with a depth come from known lenses
     shifts = jnp.concatenate([parts.by_configuration, scene], axis=-1)
     turns = jnp.concatenate([parts.turn_by_configuration, jnp.broadcast_to(np.eye(3, 7, 3), scene.shape)], axis=-1)
     by_seen = jnp.tensordot(slopes[:, :2], jnp.stack([shifts, turns]), 3)

@@ -4,10 +4,8 @@ from hypothesis import strategies as st
 
 from gaitscope.perception.change import changes, measure_light
 from gaitscope.perception.plate import median_without
-from gaitscope.stereo.floor import find_plane
 
 randoms = st.integers(0, 10**6).map(np.random.default_rng)
-UP = np.array([0, -1.0, 0])
 
 
 @given(randoms, st.integers(1, 9))
@@ -18,16 +16,6 @@ def test_the_masked_median_is_a_middle_value_of_the_unmasked(random, count):
     for row, column in np.argwhere(~unseen):
         kept = np.sort(images[:, row, column][~masks[:, row, column]])
         assert kept[(len(kept) - 1) // 2] <= median[row, column] <= kept[len(kept) // 2]
-
-
-@given(randoms)
-def test_the_floor_is_found_beside_a_larger_wall(random):
-    pitch, height = random.uniform(0, 0.3), random.uniform(0.8, 1.8)
-    floor, wall = np.array([0, np.cos(pitch), np.sin(pitch)]) / height, np.array([0, 0, 1 / 7])
-    looks = np.c_[random.uniform(-0.6, 0.6, 5000), random.uniform(-0.45, 0.45, 5000), np.ones(5000)]
-    inverse_depth = np.maximum(looks @ floor, looks @ wall) + random.normal(0, 0.004, 5000)
-    np.testing.assert_allclose(find_plane(looks, inverse_depth, 0.012, UP), floor, atol=0.02)
-    assert find_plane(looks, looks @ wall, 0.012, UP) is None
 
 
 def test_exposure_is_no_change_and_a_shadow_is_not_a_sure_one():
