@@ -1,8 +1,8 @@
 """Recognition from one camera on CASIA A and KTH, beside a gait energy image, and the speed of its stages.
 
-    python benchmarks/single_camera.py DATA [recognition] [table] [speed]
+    python benchmarks/single_camera.py DATA [recognition] [corridor] [calibration] [table] [speed]
 
-`table` is the paper's table of template type, classifier and K. With no part named, all three run.
+`table` is the paper's table of template type, classifier and K. With no part named, all run.
 """
 
 import argparse
@@ -20,7 +20,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from gaitscope.recognition.evaluation import Evaluation, Sample, evaluate
+from gaitscope.recognition.estimator import Estimator
+from gaitscope.recognition.evaluation import Estimate, Evaluation, Sample, calibration_scores, evaluate
+from gaitscope.recognition.scoring import fit_calibration
 from gaitscope.recognition.ssp import (
     CameraWalk,
     FusedClassifier,
@@ -29,17 +31,17 @@ from gaitscope.recognition.ssp import (
     signature,
     similarity_plot,
 )
-from gaitscope.recognition.ssp.gallery import CameraEstimator
-from gaitscope.recognition.ssp.paper import CLASSIFIERS
+from gaitscope.recognition.ssp.paper import CLASSIFIERS, USUAL_DIMENSION
 from gaitscope.recognition.ssp.plot import RADIUS
 from gaitscope.recognition.ssp.subspaces import euclidean
 from gaitscope.video.folders import open_stream
 
+FIGURES = ("rank_1", "accepted", "false_accept_rate", "confident_right")
 Trial = tuple[list[Sample], list[Sample] | None]  # gallery, and probes or None to leave one walk out
 
 
 @dataclass(eq=False)
-class EnergyImages(CameraEstimator):
+class EnergyImages(Estimator):
     """The baseline: each pass's mean silhouette, turned to walk right, and its nearest neighbour."""
 
     def fit(self, X: Sequence[np.ndarray], y: Sequence[str]) -> Self:
@@ -73,6 +75,7 @@ def walks(folder: Path) -> list[Sample]:
                 row["path"], row["person"], read_walk(folder / row["path"]), group=row.get("view", row.get("session"))
             )
             for row in csv.DictReader(file)
+            if row.get("session") != "d2"  # whose camera zooms
         ]
 
 
@@ -84,29 +87,55 @@ def trials(data: Path, describe: Callable[[CameraWalk], Any]) -> dict[str, Trial
 
     casia: dict[str, Trial] = {f"CASIA {view}°": (chosen("casia-a", view), None) for view in ("0", "45", "90")}
     enrolled = chosen("kth", "d1")
-    return casia | {f"KTH {session}": (enrolled, chosen("kth", session)) for session in ("d3", "d4")}
+    kth = {f"KTH {session}": (enrolled, chosen("kth", session)) for session in ("d3", "d4")}
+    return casia | kth | {"KTH d3 from d1 and d4": (enrolled + chosen("kth", "d4"), chosen("kth", "d3"))}
 
 
 def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def right(result: Evaluation, people: Sequence[str] | None = None) -> str:
-    hits = [probe.rank == 1 for probe in result.probes if people is None or probe.person in people]
-    return f"{sum(hits)}/{len(hits)} ({np.mean(hits):.0%})"
+def share(rate: Estimate | None) -> str:
+    return f"{round(rate.value * rate.count)} of {rate.count}" if rate else "–"
+
+
+def right(result: Evaluation) -> str:
+    return share(result.rank_1)
+
+
+def corridor(data: Path) -> None:
+    """Real clips of about one stride each, leaving one out at a time."""
+    videos = sorted((data / "real-single" / "corridor").glob("*.mp4"))
+    result = evaluate(
+        FusedClassifier(), [Sample(v.name, v.name.split("-")[0], signature(read_walk(v))) for v in videos]
+    )
+    print("corridor:", *(f"{name} {share(getattr(result, name))};" for name in FIGURES))
+
+
+def calibration(data: Path) -> None:
+    """What each method should carry. KTH's changes of clothes and place make it the cautious choice."""
+    sessions = {name: [] for name in ("d1", "d3", "d4")}
+    for sample in walks(data / "monocular" / "kth"):
+        sessions[sample.group].append(replace(sample, features=signature(sample.features), group=None))
+    for classifier in (FusedClassifier(), UnitClassifier(components=USUAL_DIMENSION)):
+        genuine, strangers = [], []
+        for probed, probes in sessions.items():
+            first, second = (own for name, own in sessions.items() if name != probed)
+            for gallery in (first, second, first + second):
+                found = calibration_scores(classifier, gallery, probes)
+                genuine, strangers = genuine + found[0], strangers + found[1]
+        print(type(classifier).__name__, np.round(fit_calibration(genuine, strangers), 2), flush=True)
 
 
 def recognition(data: Path) -> None:
     described = trials(data, signature)
     row("rank 1", *described)
     row("gait energy image", *(right(evaluate(EnergyImages(), *t)) for t in trials(data, energy_images).values()))
-    row("ssp", *(right(evaluate(UnitClassifier(), *trial)) for trial in described.values()))
     results = [evaluate(FusedClassifier(), *trial) for trial in described.values()]
     row("best", *map(right, results))
-    for half, name in enumerate(("people who set the weights", "the other people")):
-        row(f"best: {name}", *(right(one, sorted({p.person for p in one.probes})[half::2]) for one in results))
-    for figure in ("accepted", "false_accept_rate", "equal_error_rate"):
-        row(f"best: {figure}", *(f"{getattr(one, figure).value:.0%}" for one in results))
+    for figure in FIGURES[1:]:
+        row(f"best: {figure}", *(share(getattr(one, figure)) for one in results))
+    row("ssp", *(right(evaluate(UnitClassifier(), *trial)) for trial in described.values()))
 
     casia = [sample for name, (gallery, _) in described.items() if "CASIA" in name for sample in gallery]
     print("\nbest, all CASIA views in one gallery and none given:", right(evaluate(FusedClassifier(), casia)))
@@ -122,7 +151,7 @@ def passes_found(folder: Path) -> tuple[int, int]:
     found = []
     for line in (folder / "passes.txt").read_text().splitlines():
         name, spans = line.split(maxsplit=1)
-        for first, last in (map(int, span.split("-")) for span in spans.split(",")):
+        for first, last in (map(int, span.split("-")) for span in spans.split(",") if name in middles):
             found.append(any(first <= middle <= last for middle in middles[name]))
     return sum(found), len(found)
 
@@ -186,7 +215,13 @@ def speed(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"recognition": recognition, "table": table, "speed": speed}
+    parts = {
+        "recognition": recognition,
+        "corridor": corridor,
+        "calibration": calibration,
+        "table": table,
+        "speed": speed,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

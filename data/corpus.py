@@ -25,6 +25,7 @@ _PEOPLE = {
     "formats": (r"btk_PiG|.+", ""),
 }
 LABS = ("cmu", "schreiber", "hamner")  # the folders with several people under one protocol
+MESH = "people"  # the folder of Schreiber's walks on a MakeHuman mesh, whose joints lie otherwise than our figure's
 _LIMBS = [index for index, segment in enumerate(SEGMENTS) if segment.endswith(("thigh", "shank", "arm"))]
 
 
@@ -50,14 +51,15 @@ def is_full_body(motion: Motion) -> bool:
 def examples(data: Path, tracked: Path) -> list[Example]:
     """The steady full-body recordings, and the renderings of them that render_and_track.py wrote into `tracked`."""
     found = [
-        Example(path.parent.name if path.parent.name in LABS else person, person, style_of(motion))
-        for person, path, motion in recordings(data)
+        Example(person, style_of(motion))
+        for person, _, motion in recordings(data)
         if is_full_body(motion) and is_steady(motion)
     ]
     for folder in sorted(tracked.glob("*/*/*/tracked")):
         motions = [read_result(each).motion for each in (folder, folder.with_name("true"))]
         if all(map(is_steady, motions)):
-            found.append(Example(*folder.parts[-4:-2], *map(style_of, motions)))
+            lab, person = folder.parts[-4:-2]
+            found.append(Example(person, *map(style_of, motions), renderer=MESH if lab == MESH else "simulator"))
     return found
 
 

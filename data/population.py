@@ -26,7 +26,6 @@ def main() -> None:
     population.save(options.output)
     tracked = sum(example.true_style is not None for example in kept)
     print(f"{len({example.person for example in kept})} people, {len(kept) - tracked} recordings, {tracked} tracked")
-    print("strangers' scores:", population.strangers.round(2).tolist())
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import pytest
 
 import gaitscope
 from gaitscope import Database, InputError, Motion, MotionModel, TrackedMotion
+from gaitscope.body_model.anatomy import TYPICAL_SIZES, body_of
 
 
 @pytest.mark.parametrize("method", ["best", "style", "pca-kmeans"])
@@ -37,6 +38,56 @@ def test_enrolling_one_more_does_not_fit_again(lab, trial, monkeypatch):
     monkeypatch.setattr(type(branch("motion").classifier("best")), "fit", lambda *_: pytest.fail("fitted again"))
     lab.enroll(trial("dee"), "dee")
     assert lab.identify(trial("dee", 1)).person == "dee"
+
+
+def test_an_answer_does_not_depend_on_earlier_calls(tmp_path, trial):
+    db = Database.create(tmp_path / "lab.db")
+    for person in ("cy", "bo", "ana"):
+        db.enroll(trial(person), person)
+        answers = [db.identify(trial("cy", 1), method=method) for method in ("pca-kmeans", "best")]
+    for found in answers:
+        fresh = Database.open(db.path).identify(trial("cy", 1), method=found.method)
+        assert (found.threshold, found.probability) == pytest.approx((fresh.threshold, fresh.probability))
+        assert found.threshold > 0
+
+
+def test_enrolling_a_file_again_replaces_what_was_read_from_it(lab, trial, tmp_path):
+    gaitscope.export(trial("dee"), path := tmp_path / "dee.trc")
+    first = lab.enroll(path, "dee", session="monday", units="mm")
+    assert lab.enroll(path, "dee", units="mm") == first
+    lab.identify(trial("dee", 1))
+    old = lab.load(first).root[20].tobytes()
+    with closing(sqlite3.connect(lab.path)) as connection:  # as an earlier release might have read it
+        connection.executescript(f"UPDATE recordings SET hash = 'older' WHERE hash = '{first.hash}'")
+        connection.executescript(
+            f"UPDATE contents SET hash = 'older', content = 'stale content' WHERE hash = '{first.hash}'"
+        )
+        connection.executescript(f"DELETE FROM features WHERE hash = '{first.hash}'")
+    (outcome,) = lab.enroll_all([gaitscope.Entry(path, "dee")], units="mm")
+    assert outcome.value.added and lab.recordings[3:] == [first]
+    assert lab.load(first).root[20].tobytes() == old and b"stale content" not in lab.path.read_bytes()
+    assert lab.identify(trial("dee", 1)).person == "dee"
+
+
+def test_results_and_lists_of_walks_go_where_a_motion_does(lab, trial, tmp_path):
+    gaitscope.write_result(tmp_path / "dee-walk", trial("dee"))
+    result = gaitscope.read_result(tmp_path / "dee-walk")
+    assert lab.enroll(result, "dee").name == "dee-walk"
+    found = lab.identify([result, trial("dee", 1)])
+    assert (found.person, found.walks, found.input) == ("dee", 2, result.folder)
+    assert found.speed_m_s == pytest.approx(1.25, abs=0.03) and found.probability > 0.9
+    assert repr(found).startswith("<Identification: 'dee' (")
+    for call in (lambda: lab.identify(result, nonsense=1), lambda: lab.enroll(trial("dee"), "dee", fps=25)):
+        with pytest.raises(TypeError):
+            call()
+
+
+def test_a_tracked_walk_is_kept_with_its_body_and_uncertainty(lab, trial):
+    extras = dict.fromkeys(("quality", "camera", "cloud", "cloud_frames")) | {"sensor": "stereo"}
+    parts = {each.name: getattr(trial("dee"), each.name) for each in fields(Motion)} | extras
+    tracked = TrackedMotion(**parts, body=body_of(TYPICAL_SIZES), uncertainty={"knee_flexion_deg": 2.5})
+    style = gaitscope.style_of(lab.load(lab.enroll(tracked, "dee")))
+    assert style.knee_sd_deg == 2.5 and np.array_equal(style.body.radii, tracked.body.radii)
 
 
 def test_threads_share_one_database(lab, trial):

@@ -20,6 +20,17 @@ def test_identify_prints_one_json_line_an_input_in_order(study, run):
     assert run("identify lab.db stranger.trc").out.startswith("stranger.trc: unknown; walk, 1.")
 
 
+def test_the_answer_says_how_sure_it_is_and_walks_can_be_joined(study, run):
+    run("build-db first.csv -o lab.db")
+    assert run("identify lab.db P01/Walk02.trc").out.startswith(
+        f"{Path('P01/Walk02.trc')}: ana (almost certain, over 99%)"
+    )
+    assert "(unlikely, " in run("identify lab.db stranger.trc").out
+    done = run("identify lab.db P01/Walk02.trc empty.c3d P01/Walk01.trc --together --json")
+    answer = json.loads(done.out)
+    assert (done.status, answer["person"], answer["walks"]) == (1, "ana", 2) and answer["probability"] > 0.99
+
+
 def test_a_frame_rate_for_images_does_not_retime_a_mocap_file(study, run):
     run("build-db first.csv -o lab.db")
     assert run("identify lab.db stranger.trc --json --fps 25") == run("identify lab.db stranger.trc --json")
@@ -41,7 +52,9 @@ def test_evaluate_never_meets_a_probes_own_trial(study, run, lists, count):
     assert (figures["rank_1"]["value"], figures["rank_1"]["count"]) == (1, count)
     assert figures["activity_right"]["value"] == 1
     assert all(min(probe["distances"].values()) > 0 for probe in figures["probes"])
-    assert "rank-1" in run(f"evaluate {lists}").out
+    assert [point["setting"] for point in figures["operating_points"]] == [0.001, 0.01, 0.05, 0.2]
+    table = run(f"evaluate {lists}").out
+    assert "rank-1" in table and "would name 100% of the enrolled" in table and "packaged statistics were used" in table
 
 
 def test_evaluate_within_a_column_and_without_packaged_statistics(study, run):
@@ -49,7 +62,7 @@ def test_evaluate_within_a_column_and_without_packaged_statistics(study, run):
     assert not any(probe["enrolled"] for probe in within["probes"])
     assert "has no 'view'" in run("evaluate all.csv --within view").err
     usual, alone = (json.loads(run(f"evaluate all.csv --json {option}").out) for option in ("", "--no-packaged"))
-    assert alone["parameters"]["packaged"] is False
+    assert (usual["packaged"], alone["packaged"]) == (True, False)
     assert usual["probes"] != alone["probes"]
 
 

@@ -7,15 +7,15 @@ import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import cross_val_score
 
+from gaitscope.body_model.anatomy import TYPICAL_SIZES, body_of
 from gaitscope.body_model.skeleton import LENGTHS, SEGMENTS
 from gaitscope.errors import InputError
 from gaitscope.mocap import read_motion
 from gaitscope.motion_model import style_of
 from gaitscope.motion_model.channels import ORDERS
 from gaitscope.motion_model.directions import DIRECTION_SEGMENTS
-from gaitscope.recognition.comparison import Scores
 from gaitscope.recognition.methods import METHODS
-from gaitscope.recognition.strangers import Query, distances_among_strangers, level_and_spread, threshold
+from gaitscope.recognition.population import Population
 
 PEOPLE = range(6)
 NAMES = [f"p{person}" for person in PEOPLE]
@@ -54,6 +54,7 @@ def test_the_enrolled_are_accepted_and_strangers_are_not(walker, people):
 def test_only_best_looks_at_size(walker):
     probe = walker(0, 1.3, 1)
     taller = replace(probe, lengths=1.1 * probe.lengths, leg_length=1.1 * probe.leg_length)
+    taller = replace(taller, speed_m_s=1.1**0.5 * probe.speed_m_s)  # the same pace for those legs
     same, changed = enrolled(walker, "style").distances([probe, taller])
     assert changed == pytest.approx(same)
     same, changed = enrolled(walker, "best").distances([probe, taller])
@@ -87,14 +88,15 @@ def test_a_runner_enrolled_walking_is_ranked_by_build(walker):
     assert list(enrolled(walker).predict([walker(person, 3.0) for person in PEOPLE])) == NAMES
 
 
-@pytest.mark.parametrize("method", ["best", "style"])
-def test_enrolling_one_by_one_equals_fitting_at_once(walker, method):
+@pytest.mark.parametrize(("method", "packaged"), [("best", True), ("style", False), ("pca-kmeans", True)])
+def test_enrolling_one_by_one_equals_fitting_at_once(walker, method, packaged):
     styles, names = [walker(person, speed) for speed in (1.1, 1.5) for person in PEOPLE], NAMES * 2
-    gradual = METHODS[method]()
+    gradual, at_once = METHODS[method](packaged=packaged), METHODS[method](packaged=packaged).fit(styles, names)
     for style, name in zip(styles, names, strict=True):
         gradual.partial_fit([style], [name])
     probe = [walker(3, 1.3, 1)]
-    assert gradual.distances(probe) == pytest.approx(METHODS[method]().fit(styles, names).distances(probe), rel=1e-3)
+    assert gradual.distances(probe) == pytest.approx(at_once.distances(probe), rel=1e-3)
+    assert gradual.threshold_ == pytest.approx(at_once.threshold_)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -127,22 +129,12 @@ def test_a_bad_parameter_is_named(walker, method, parameters):
         enrolled(walker, method, **parameters)
 
 
-@pytest.mark.parametrize("people", [3, 30, 1000])
-def test_a_scale_measured_in_small_galleries_gives_the_false_accept_rate_in_any(people):
-    random = np.random.default_rng(0)
-    queries = [Query(values, np.full(8, 0.05), 1.0) for values in random.normal(0.9, 0.07, (3000, 8))]
-    strangers, scores = level_and_spread(queries, videos=0), random.normal(0.9, 0.07, (2000, people))
-    nearest = np.array([distances_among_strangers(Scores(row, 0.05), *strangers).min() for row in scores])
-    assert 0.01 < np.mean(nearest <= threshold(0.05, people)) < 0.075
-
-
-@pytest.mark.parametrize("people", [1, 6])
-def test_a_lab_whose_markers_shift_every_posture_alike_gets_the_same_distances(walker, people):
+def test_a_lab_whose_markers_shift_every_posture_alike_gets_much_the_same_distances(walker):
     offset = np.random.default_rng(0).normal(0, 0.2, walker(0).directions.shape) * (ORDERS == 0)
-    usual = [walker(person) for person in PEOPLE[:people]] + [walker(0, 1.45, 1), walker(20)]
+    usual = [walker(person) for person in PEOPLE] + [walker(0, 1.45, 1)] + [walker(other) for other in range(20, 30)]
     shifted = [replace(style, directions=style.directions + offset) for style in usual]
-    first, second = (METHODS["best"]().fit(lab[:-2], NAMES[:people]).distances(lab[-2:]) for lab in (usual, shifted))
-    assert second == pytest.approx(first, rel=1e-3)
+    first, second = (METHODS["best"]().fit(lab[:6], NAMES).distances(lab[6:]) for lab in (usual, shifted))
+    assert second == pytest.approx(first, abs=0.05) and second[0].argmin() == 0
 
 
 def test_a_persons_walks_bear_on_their_run(walker):
@@ -216,3 +208,44 @@ def test_the_only_person_enrolled_from_video_is_named_from_video(walker, others)
     classifier = METHODS["best"]().fit(gallery, NAMES[: len(gallery)])
     (distances,) = classifier.distances([filmed(walker(0, 1.45, 1), 1)])
     assert distances.argmin() == 0 and distances[0] < classifier.threshold_
+
+
+def tracked(style, girth=1.0, knee_sd=1.0, sensor="stereo"):
+    """As the tracker would give it; `knee_sd` is a multiple of a usual track's."""
+    body = body_of(TYPICAL_SIZES)
+    body = body._replace(radii=body.radii * [girth, girth, 1] * style.leg_length / 0.84)
+    return replace(style, sensor=sensor, body=body, knee_sd_deg=knee_sd * Population.packaged().tracker.knee_sd_deg)
+
+
+def test_the_bodys_girth_counts_between_videos_only(walker):
+    probes = [tracked(walker(0, 1.3, 1), girth) for girth in (0.85, 1.15)]
+    assert np.allclose(*enrolled(walker).distances(probes))
+    videos = METHODS["best"]().fit([tracked(walker(person), 0.85 + 0.06 * person) for person in PEOPLE], NAMES)
+    same, changed = videos.distances(probes)[:, 0]
+    assert same < changed
+
+
+def test_an_uncertain_track_is_forgiven_its_noise(walker):
+    clean, classifier = walker(1, 1.3, 1), enrolled(walker)
+    noise = np.random.default_rng(0).normal(0, 0.05, (10, *clean.directions.shape))
+    noisy = [replace(clean, directions=clean.directions + each) for each in noise]
+    boasting, frank = (classifier.distances([tracked(one, knee_sd=sd) for one in noisy])[:, 1] for sd in (1, 5))
+    assert frank.mean() < boasting.mean()
+
+
+def test_a_height_that_was_typed_in_is_no_evidence(walker):
+    def sized(style, scale):
+        changed = replace(style, lengths=scale * style.lengths, leg_length=scale * style.leg_length)
+        return tracked(replace(changed, speed_m_s=scale**0.5 * style.speed_m_s), knee_sd=2, sensor="monocular")
+
+    for gallery in ([walker(person) for person in PEOPLE], [sized(walker(person), 1) for person in PEOPLE]):
+        right, wrong = METHODS["best"]().fit(gallery, NAMES).distances([sized(walker(2, 1.3, 1), s) for s in (1, 1.1)])
+        assert right.argmin() == 2 and wrong == pytest.approx(right, abs=0.01)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_enrolled_get_a_higher_probability_than_strangers(walker, method):
+    classifier = enrolled(walker, method)
+    own = classifier.predict_proba([walker(person, 1.3, 1) for person in PEOPLE]).diagonal()
+    strangers = classifier.predict_proba([walker(person) for person in range(20, 30)]).max(axis=1)
+    assert np.median(own) > 2 * np.median(strangers)

@@ -1,17 +1,16 @@
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
 from sklearn.base import BaseEstimator
 
 from gaitscope.errors import InputError
 from gaitscope.recognition.evaluation import Confusion, Probe, Sample, evaluate, summarize
 from gaitscope.recognition.metrics import proportion
-from gaitscope.recognition.splits import MOST_SPLITS, splits
+from gaitscope.recognition.splits import MAX_SPLITS, splits
 
 
 class NearestNumber(BaseEstimator):
@@ -49,7 +48,7 @@ def test_no_trial_or_session_is_on_both_sides_and_every_probe_is_tested_once(lab
 def test_a_large_list_has_few_splits_that_keep_everyone_enrolled():
     samples = [Sample(f"{person}-{trial}", str(person), 0) for trial in range(2) for person in range(500)]
     found = list(splits(samples))
-    assert len(found) == MOST_SPLITS
+    assert len(found) == MAX_SPLITS
     assert all({each.person for each in probes} <= {each.person for each in gallery} for gallery, probes in found)
 
 
@@ -91,11 +90,18 @@ def test_the_equal_error_rate_of_two_normal_distributions(apart, expected):
     assert rate.equal_error_rate.low <= rate.equal_error_rate.value <= rate.equal_error_rate.high
 
 
-@pytest.mark.parametrize(("right", "count"), [(0, 5), (23, 24), (20, 20)])
-def test_intervals_agree_with_scipy(right, count):
-    estimate = proportion([True] * right + [False] * (count - right))
-    expected = binomtest(right, count).proportion_ci(method="wilson")
-    assert (estimate.low, estimate.high) == pytest.approx(expected, abs=1e-4)
+def test_a_rate_has_wilsons_interval():
+    estimate = proportion([True] * 23 + [False])
+    assert (estimate.low, estimate.high, estimate.count) == pytest.approx((0.798, 0.993, 24), abs=1e-3)
+
+
+def test_a_confident_answer_to_a_stranger_counts_as_wrong():
+    probe = Probe("", "ana", {"ana": 0.5}, 0.7, True, probability=0.95, named_at=(0.05, 0.2), named_as_stranger_at=())
+    fooled = replace(probe, probability_as_stranger=0.92, named_as_stranger_at=(0.2,))
+    result = summarize([probe, fooled, replace(probe, probability=0.5, named_at=())])
+    assert (result.confident_right.value, result.confident_right.count) == (pytest.approx(2 / 3), 3)
+    points = [(each.accepted.value, each.false_accept_rate.value) for each in result.operating_points]
+    assert 3 * np.array(points) == pytest.approx(np.array([[0, 0], [0, 0], [2, 0], [2, 1]]))
 
 
 def test_one_session_alone_cannot_be_evaluated():

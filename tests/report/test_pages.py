@@ -89,7 +89,9 @@ def test_the_page_gives_the_figures_and_keeps_text_as_text(visit, report, result
     assert report == result / "report.html"
     assert page.title() == "walk-1 · gaitscope"
     speed = gaitscope.read_result(result).figures["speed_m_s"]
-    expect(page.locator(".headlines")).to_contain_text(f"Identified as{WALKER} Speed{speed:.2f} m/s")
+    expect(page.locator(".headlines")).to_contain_text(
+        re.compile(rf"Identified as{WALKER} [a-z ]+, [a-z ]*\d+%\s+Speed{speed:.2f} m/s")
+    )
     expect(page.locator("#curves img")).to_have_count(11)
     expect(page.locator("#people img")).to_have_count(3)
     expect(page.locator("#quality")).to_contain_text("a passer-by was <ignored>")

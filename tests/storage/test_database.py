@@ -39,7 +39,8 @@ def test_a_recording_counts_once_and_has_one_owner(lab):
     with transaction(lab, write=True) as store:
         add(store, "ana", b"first")
         add(store, "ana", b"the same file, read otherwise", "source")
-        for content, source in [(b"first", None), (b"other", "source")]:
+        assert [store.content(each) for each in store.recordings()] == [b"the same file, read otherwise"]
+        for content, source in [(b"the same file, read otherwise", None), (b"other", "source")]:
             with pytest.raises(InputError, match="already enrolled as 'ana'"):
                 add(store, "bo", content, source)
         with pytest.raises(InputError, match="only in case"):

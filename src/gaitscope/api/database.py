@@ -3,9 +3,8 @@
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -17,6 +16,7 @@ from gaitscope.api.identification import RANKING_LENGTH, Identification, describ
 from gaitscope.api.inputs import kind_of
 from gaitscope.api.reading import ReadOptions, about, source_hash
 from gaitscope.api.sensors import Described, branch, check_method, describe
+from gaitscope.api.walks import Walk, path_of, refuse_options
 from gaitscope.body_model import Motion
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike
@@ -24,6 +24,7 @@ from gaitscope.motion_model import MotionModel, Style
 from gaitscope.storage.database import Kind, Recording, new_database, scrub, transaction
 from gaitscope.storage.lists import Entry
 from gaitscope.storage.names import absolute, normalized, person_name
+from gaitscope.storage.results import Result
 
 if TYPE_CHECKING:
     from gaitscope.recognition.ssp import CameraWalk
@@ -90,7 +91,7 @@ class Database:
 
     def enroll(
         self,
-        walk: "Motion | CameraWalk | PathLike",
+        walk: "Walk | CameraWalk",
         person: str,
         *,
         name: str = "unnamed",
@@ -99,14 +100,18 @@ class Database:
         session: str | None = None,
         **options: Unpack[ReadOptions],
     ) -> Recording:
-        """Add one recording; `name` labels one that has no file. Adding it again changes nothing."""
-        entry = Entry(Path(name), person_name(person), speed_m_s=speed_m_s, view=view, session=session)
-        path = Path(walk) if isinstance(walk, str | os.PathLike) else None
+        """Add one recording; `name` labels one that has no file.
+
+        Adding it again changes nothing, unless its files now give another walk, which then replaces the stored one.
+        """
+        path = path_of(walk)
+        entry = Entry(path or Path(name), person_name(person), speed_m_s=speed_m_s, view=view, session=session)
         with about(path):
             if isinstance(walk, str | os.PathLike):
-                packed = pack_input(replace(entry, path=Path(walk)), options, Path(walk))
+                packed = pack_input(entry, options, Path(walk))
             else:
-                packed = pack(walk, entry)
+                source = source_hash(path, "result") if path and path.is_dir() else None
+                packed = pack(_in_memory(walk, options), entry, source)
             with transaction(self.path, write=True) as store:
                 return packed.add_to(store).recording
 
@@ -145,18 +150,29 @@ class Database:
 
     def identify(
         self,
-        walk: "Motion | CameraWalk | PathLike",
+        walk: "Walk | CameraWalk | Sequence[Walk | CameraWalk]",
         *,
         method: str = "best",
         parameters: Mapping[str, Any] | None = None,
         top: int = RANKING_LENGTH,
         **options: Unpack[ReadOptions],
     ) -> Identification:
-        """Who is walking. `parameters` are the method's own; `top` is the length of the ranking."""
-        if not isinstance(walk, str | os.PathLike):
-            return self._match(describe(walk), method, parameters, top, None)
-        with about(path := Path(walk)):
-            return self._match(describe_input(None, options, path), method, parameters, top, path)
+        """Who is walking. A list is taken for walks of one person, and gets one answer.
+
+        `parameters` are the method's own, and `top` is the length of the ranking.
+        """
+        walks: Sequence[Any] = walk if isinstance(walk, list | tuple) else [walk]
+        if not walks:
+            raise InputError("no walk was given. Give one, or several of one person.")
+        probes = []
+        for each in walks:
+            with about(path_of(each)):
+                if isinstance(each, str | os.PathLike):
+                    probes.append(describe_input(None, options, Path(each)))
+                else:
+                    probes.append(describe(_in_memory(each, options)))
+        with about(path := path_of(walks[0])):
+            return self._match(probes, method, parameters, top, path)
 
     def identify_all(
         self,
@@ -165,34 +181,57 @@ class Database:
         method: str = "best",
         parameters: Mapping[str, Any] | None = None,
         top: int = RANKING_LENGTH,
+        together: bool = False,
         jobs: int | None = None,
         scheduler: str | None = None,
         progress: Progress | None = None,
         **options: Unpack[ReadOptions],
     ) -> list[Outcome[Identification]]:
-        """`identify` for each input, in order. A bad one stops no other."""
+        """`identify` for each input, in order. A bad one stops no other.
+
+        With `together`, the inputs that can be read get one answer, which comes last.
+        """
         check_method(method, parameters)
         entries = [Entry(path, "") for path in distinct(inputs)]
         outcomes: list[Outcome[Any]] = []
-        for read in run_entries(describe_input, entries, options, jobs, scheduler):
-            matching = read.value and partial(self._match, read.value, method, parameters, top)
-            outcomes.append(attempt(read.input, matching) if matching else read)
+        waiting: dict[Path, Described] = {}
+
+        def give(outcome: Outcome[Any]) -> None:
+            outcomes.append(outcome)
             if progress:
-                progress(outcomes[-1], len(entries))
+                progress(outcome, len(entries) - max(len(waiting) - 1, 0))
+
+        for read in run_entries(describe_input, entries, options, jobs, scheduler):
+            if read.value is None:
+                give(read)
+            elif together:
+                waiting[read.input] = read.value
+            else:
+                give(attempt(read.input, partial(self._match, [read.value], method, parameters, top)))
+        if waiting:
+            give(attempt(next(iter(waiting)), partial(self._match, [*waiting.values()], method, parameters, top)))
         return outcomes
 
     def _match(
-        self, probe: Described, method: str, parameters: Mapping[str, Any] | None, top: int, path: Path | None
+        self,
+        probes: Sequence[Described],
+        method: str,
+        parameters: Mapping[str, Any] | None,
+        top: int,
+        path: Path | None,
     ) -> Identification:
+        kind = probes[0].kind
+        if any(probe.kind != kind for probe in probes):
+            raise InputError("3D walks and one camera's cannot be joined in one answer. Identify each kind apart.")
         with self._lock:
-            gallery = self._gallery(probe.kind)
+            gallery = self._gallery(kind)
             if not gallery.recordings:
-                noun = branch(probe.kind).noun
+                noun = branch(kind).noun
                 raise InputError(
                     f"a {noun} recording is compared only with others, and {self.path} holds no {noun} recordings. "
-                    "Enrol some with `gaitscope enroll`."
+                    "Enrol some first."
                 )
-            return match(gallery.classifier(method, parameters), probe, method, top, path)
+            return match(gallery.classifier(method, parameters), probes, method, top, path)
 
     def _gallery(self, kind: Kind) -> Gallery:
         if kind not in self._galleries:
@@ -226,6 +265,11 @@ def build_db(
     return outcomes
 
 
+def _in_memory(walk: "Motion | CameraWalk | Result", options: Mapping[str, Any]) -> "Motion | CameraWalk":
+    refuse_options(options, "a walk that has been read already")
+    return walk.motion if isinstance(walk, Result) else walk
+
+
 def _choose(recordings: list[Recording], name: str, recording: str | None, path: Path) -> list[Recording]:
     person = normalized(name)
     own = [each for each in recordings if each.person == person]
@@ -236,7 +280,7 @@ def _choose(recordings: list[Recording], name: str, recording: str | None, path:
     wanted, among = (name, recordings) if recording is None else (recording, own)
     # A file is matched by its content: another person's recording may have had the same name in another folder.
     source = attempt(Path(wanted), lambda file: source_hash(file, kind_of(file))).value if wanted else None
-    found = [each for each in among if source and source == each.source_hash] or [
+    found = [each for each in among if source and (each.source_hash or "").startswith(source)] or [
         each for each in among if wanted == each.name or (len(wanted) >= SHORTEST_ID and each.hash.startswith(wanted))
     ]
     if len(found) > 1:
@@ -244,5 +288,5 @@ def _choose(recordings: list[Recording], name: str, recording: str | None, path:
         raise InputError(f"{path}: {len(found)} recordings are called '{wanted}'. Give one's id: {choices}.")
     if not found:
         missing = f"no recording '{wanted}' of '{name}'" if recording else f"no person or recording called '{name}'"
-        raise InputError(f"{path}: holds {missing}. `gaitscope info --recordings` lists them.")
+        raise InputError(f"{path}: holds {missing}. `info` lists the recordings.")
     return found

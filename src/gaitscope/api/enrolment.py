@@ -17,6 +17,7 @@ from gaitscope.body_model import Motion
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike
 from gaitscope.motion_model import Style
+from gaitscope.recognition.features import SCALED_BY_HEIGHT
 from gaitscope.storage.codec import to_compact, to_npz
 from gaitscope.storage.database import DatabaseError, Recording, Store, content_hash
 from gaitscope.storage.lists import Entry, read_list
@@ -36,7 +37,7 @@ Lists = PathLike | Iterable[PathLike | Entry]
 @dataclass(frozen=True)
 class Enrolment:
     recording: Recording
-    added: bool  # False where the database already held it
+    added: bool  # False where the database already held just this content
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,9 @@ class Packed:
     features: bytes
 
     def add_to(self, store: Store) -> Enrolment:
+        added = not store.holds(self.recording)
         stored = store.add(self.recording, self.content)
-        if added := stored is self.recording:
+        if added:
             store.cache(stored, branch(stored.kind).recipe, self.features)
         return Enrolment(stored, added)
 
@@ -61,6 +63,8 @@ def entries_of(lists: Lists) -> list[Entry]:
 
 def pack(walk: "Motion | CameraWalk", entry: Entry, source: str | None = None) -> Packed:
     kind, content = kind_of_walk(walk), to_npz(bare(walk))
+    if source and isinstance(walk, Motion) and walk.sensor == SCALED_BY_HEIGHT:
+        source += "-3d"  # so that one video's silhouettes and its 3D walk do not replace each other
     recording = Recording(
         hash=content_hash(content),
         person=person_name(entry.person),

@@ -17,12 +17,13 @@ from gaitscope.recognition.metrics import proportion
 from gaitscope.storage.lists import Entry, column_name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Evaluation(evaluation.Evaluation):
     """The fields are the keys of `evaluate --json`."""
 
     method: str
     parameters: dict[str, Any]
+    packaged: bool  # whether the packaged statistics were used: they flatter people whom they were learnt from
     activity_right: Estimate | None  # of the probes whose row states an activity
     left_out: tuple[Outcome[Any], ...]  # rows that could not be read, and so are in no figure
 
@@ -85,7 +86,8 @@ def evaluate(
     return Evaluation(
         **vars(figures),
         method=method,
-        parameters=classifier.get_params(),
+        parameters=(settings := classifier.get_params()),
+        packaged=bool(settings.get("packaged") and not settings.get("population")),
         activity_right=proportion(activities),
         left_out=tuple(left_out),
     )
@@ -119,7 +121,7 @@ def _groups(entries: Sequence[Entry], within: str | None) -> Sequence[str | None
     for entry, cell in zip(entries, cells, strict=True):
         if cell is None:
             raise InputError(
-                f"{entry.path}: its row has no '{within}'. Fill that column in, or give --within one of: "
+                f"{entry.path}: its row has no '{within}'. Fill that column in, or give within=... one of: "
                 f"{', '.join(name for name, text in entry.columns.items() if text)}."
             )
     return [str(cell).casefold() for cell in cells]

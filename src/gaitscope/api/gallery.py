@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gaitscope.api.sensors import branch
+from gaitscope.api.sensors import bare, branch
 from gaitscope.errors import InputError
 from gaitscope.storage.codec import DamagedError, from_compact, from_npz, to_compact
 from gaitscope.storage.database import DatabaseError, Kind, Recording, transaction
@@ -77,6 +77,6 @@ def load(path: Path, recording: Recording) -> Any:
     with transaction(path) as store:
         content = store.content(recording)
     try:
-        return from_npz(branch(recording.kind).walk_type, content)
+        return bare(from_npz(branch(recording.kind).walk_type, content))
     except DamagedError as error:
         raise DatabaseError(f"{path}: the recording {recording.id} is unreadable ({error}). Enrol it again.") from error

@@ -1,8 +1,9 @@
 """The answer to "who is this?"."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from gaitscope.api.reading import read_input
 from gaitscope.api.sensors import Described, describe
 from gaitscope.errors import InputError
+from gaitscope.recognition.scoring import in_words
 from gaitscope.storage.lists import Entry
 
 RANKING_LENGTH = 20
@@ -21,12 +23,13 @@ class Match:
     distance: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Identification:
     """The fields are the keys of `identify --json`. What could not be measured is None."""
 
-    input: Path | None
+    input: Path | None  # of several walks, the first
     person: str | None  # None for someone who is not enrolled
+    probability: float  # that the first of `ranking` is the walker, who might also be a stranger
     ranking: tuple[Match, ...]  # the nearest enrolled people, nearest first
     speed_m_s: float | None
     style_speed_m_s: float | None
@@ -34,31 +37,43 @@ class Identification:
     cadence_steps_min: float | None
     method: str
     threshold: float  # the nearest person is named at this distance or less
+    walks: int = 1  # that the answer joins; their speeds and cadences are averaged
+
+    def __repr__(self) -> str:
+        nearest = f"{self.ranking[0].person!r} ({in_words(self.probability)})"
+        return f"<Identification: {'unknown; nearest is ' if self.person is None else ''}{nearest}>"
 
 
 def describe_input(_: Entry | None, options: Mapping[str, Any], path: Path) -> Described:
     return describe(read_input(path, **options))
 
 
-def match(classifier: Any, probe: Described, method: str, top: int, path: Path | None) -> Identification:
-    """Rank the people that a fitted classifier knows by their distance from the probe."""
-    distances = classifier.distances([probe.features])[0]
+def match(classifier: Any, probes: Sequence[Described], method: str, top: int, path: Path | None) -> Identification:
+    """Rank the people that a fitted classifier knows by their distance from one person's walks."""
+    features, activities = [probe.features for probe in probes], {probe.activity for probe in probes}
+    _, distances, probabilities = classifier.compare(features)
     nearest = [index for index in np.argsort(distances, kind="stable")[: max(top, 1)] if np.isfinite(distances[index])]
     if not nearest:
         raise InputError(
-            f"no enrolled recording can be compared with this {probe.activity or 'recording'} by '{method}'. "
-            "Enrol recordings of the same kind, or choose another --method."
+            f"no enrolled recording can be compared with this {probes[0].activity or 'recording'} by '{method}'. "
+            "Enrol recordings of the same kind, or choose another method."
         )
     ranking = tuple(Match(str(classifier.classes_[index]), float(distances[index])) for index in nearest)
-    speed = classifier.speeds([probe.features])[0] if hasattr(classifier, "speeds") else np.nan
     return Identification(
         input=path,
         person=ranking[0].person if ranking[0].distance <= classifier.threshold_ else None,
+        probability=float(probabilities[nearest[0]]),
         ranking=ranking,
-        speed_m_s=probe.speed_m_s,
-        style_speed_m_s=float(speed) if np.isfinite(speed) else None,
-        activity=probe.activity,
-        cadence_steps_min=probe.cadence_steps_min,
+        speed_m_s=_mean([probe.speed_m_s for probe in probes]),
+        style_speed_m_s=_mean(classifier.speeds(features) if hasattr(classifier, "speeds") else []),
+        activity=activities.pop() if len(activities) == 1 else "mixed",
+        cadence_steps_min=_mean([probe.cadence_steps_min for probe in probes]),
         method=method,
         threshold=float(classifier.threshold_),
+        walks=len(probes),
     )
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None and np.isfinite(value)]
+    return fmean(known) if known else None

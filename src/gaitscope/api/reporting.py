@@ -170,7 +170,8 @@ def _among(database: Database, walk: "Motion | CameraWalk", names: bool, notes: 
         log.warning("the report leaves out the database: %s", error)
         notes.append("This recording could not be compared with the enrolled people.")
         return None
-    verdict = Verdict(found.person, [(match.person, match.distance) for match in found.ranking], found.threshold)
+    ranking = [(match.person, match.distance) for match in found.ranking]
+    verdict = Verdict(found.person, ranking, found.threshold, found.probability)
     enrolled = [each.person for each in database.recordings if (each.kind == "motion") == isinstance(walk, Motion)]
     if not isinstance(walk, Motion):
         return describe_people(enrolled, [], MotionModel.packaged(), names=names, verdict=verdict)

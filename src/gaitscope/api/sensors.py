@@ -1,17 +1,26 @@
 """The two branches of recognition, 3D motion and one camera, behind one set of calls."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import TYPE_CHECKING, Any, get_args
 
 from gaitscope import gait
 from gaitscope.body_model import Motion
+from gaitscope.body_model.surface import Body
 from gaitscope.errors import InputError
 from gaitscope.storage.database import Kind
 
 if TYPE_CHECKING:
     from gaitscope.recognition.ssp import CameraWalk
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedMotion(Motion):
+    """What a database keeps of a tracked walk: recognition uses the body's shape and the fit's uncertainty."""
+
+    body: Body | None = None
+    uncertainty: dict[str, float | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,7 @@ def branch(kind: Kind) -> Branch:
     from gaitscope.motion_model import STYLE_VERSION, Style, style_of
     from gaitscope.recognition.methods import METHODS
 
-    return Branch("3D", Motion, Style, style_of, f"style {STYLE_VERSION}", METHODS)
+    return Branch("3D", FittedMotion, Style, style_of, f"style {STYLE_VERSION}", METHODS)
 
 
 def check_method(method: str, parameters: Mapping[str, Any] | None) -> None:
@@ -69,10 +78,11 @@ def kind_of_walk(walk: "Motion | CameraWalk") -> Kind:
 
 
 def bare(walk: "Motion | CameraWalk") -> "Motion | CameraWalk":
-    """What a database may keep: of a tracked walk, the Motion without its cloud, its camera or its video's path."""
-    if isinstance(walk, Motion):
-        return Motion(**{field.name: getattr(walk, field.name) for field in fields(Motion)})
-    return walk
+    """What a database may keep: a tracked walk goes without its cloud, its camera and its video's path."""
+    if not isinstance(walk, Motion):
+        return walk
+    kept = Motion if getattr(walk, "body", None) is None else FittedMotion
+    return kept(**{each.name: getattr(walk, each.name) for each in fields(kept)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +100,6 @@ def describe(walk: "Motion | CameraWalk") -> Described:
     kind = kind_of_walk(walk)
     features = branch(kind).features(walk)
     if not isinstance(walk, Motion):
-        return Described(kind, features, None, walk.cadence_steps_min, "walk")
+        return Described(kind, features, None, walk.cadence_steps_min, walk.activity)
     report = gait.analyze(walk)
     return Described(kind, features, report.speed_m_s, report.cadence_steps_min, report.activity)

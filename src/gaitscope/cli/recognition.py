@@ -35,6 +35,7 @@ _FIGURES = {
     "accepted": ("enrolled, rightly named", "{:.1%}"),
     "strangers_unknown": ("strangers called unknown", "{:.1%}"),
     "false_accept_rate": ("false accepts", "{:.1%}"),
+    "confident_right": ("right when 90% sure", "{:.1%}"),
     "speed_error_m_s": ("style speed's error, m/s", "{:.3f}"),
     "activity_right": ("activity right", "{:.1%}"),
 }
@@ -47,12 +48,15 @@ def identify(
     method: MethodName = Method.BEST,
     param: Parameters = None,
     top: Annotated[int, typer.Option(min=1, help="The most people in a JSON ranking.")] = 20,
+    together: Annotated[
+        bool, typer.Option("--together", help="Take the inputs for walks of one person, and give one answer.")
+    ] = False,
     as_json: Json = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     **options: Any,
 ) -> None:
-    """Say who is walking, and how fast.
+    """Say who is walking, how sure that is, and how fast they go.
 
     Prints one line an input. Someone who is not enrolled is unknown.
     """
@@ -64,7 +68,7 @@ def identify(
 
     options |= {"method": method.value, "parameters": parameters, "top": top, "jobs": jobs, "scheduler": scheduler}
     with terminal.progress("identifying", show_answer) as progress:
-        outcomes = Database.open(db).identify_all(inputs, progress=progress, **options)
+        outcomes = Database.open(db).identify_all(inputs, together=together, progress=progress, **options)
     terminal.finish(outcomes)
 
 
@@ -106,10 +110,17 @@ def evaluate(
 
 
 def _answer(found: "Identification") -> str:
-    nearest = ", ".join(f"{each.person} {each.distance:.2f}" for each in found.ranking[:_NEAREST_SHOWN])
+    from gaitscope.recognition.scoring import in_words
+
+    nearest = [f"{each.person} {each.distance:.2f}" for each in found.ranking[:_NEAREST_SHOWN]]
     styled = "" if found.style_speed_m_s is None else f", {found.style_speed_m_s:.2f} m/s by style"
-    who = "unknown" if found.person is None else found.person
-    return f"{found.input}: {who}; {gait_phrase(vars(found))}{styled}; nearest: {nearest} (limit {found.threshold:.2f})"
+    if found.person is None:
+        who, nearest[0] = "unknown", f"{nearest[0]} ({in_words(found.probability)})"
+    else:
+        who = f"{found.person} ({in_words(found.probability)})"
+    inputs = f"{found.input}" + (f" and {found.walks - 1} more" if found.walks > 1 else "")
+    gait = gait_phrase(vars(found)) + styled
+    return f"{inputs}: {who}; {gait}; nearest: {', '.join(nearest)} (limit {found.threshold:.2f})"
 
 
 def _table(figures: "Evaluation") -> str:
@@ -120,6 +131,16 @@ def _table(figures: "Evaluation") -> str:
         if (estimate := getattr(figures, field)) is not None:
             interval = f"{form.format(estimate.low)} to {form.format(estimate.high)}"
             lines.append(f"{label:26}{form.format(estimate.value):>7}  {interval:18}{estimate.count}")
+    if "false_accept_rate" in figures.parameters:
+        for point in figures.operating_points:
+            named, wrong = (f"{each.value:.0%}" if each else "–" for each in (point.accepted, point.false_accept_rate))
+            lines.append(
+                f"false_accept_rate={point.setting:<6g} would name {named} of the enrolled, {wrong} of strangers"
+            )
+    if figures.packaged:
+        lines.append("The packaged statistics were used. They flatter people whom they were learnt from.")
+    else:
+        lines.append("No packaged statistics were used.")
     for each in figures.confusions[:_CONFUSIONS_SHOWN]:
         lines.append(f"{each.person} was taken for {each.taken_for} {count(each.count, 'time')}")
     if (more := len(figures.confusions) - _CONFUSIONS_SHOWN) > 0:

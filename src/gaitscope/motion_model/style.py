@@ -8,6 +8,7 @@ import numpy as np
 from gaitscope.body_model import Motion
 from gaitscope.body_model.pose import POSE_SIZE
 from gaitscope.body_model.skeleton import SEGMENTS, opposite
+from gaitscope.body_model.surface import Body
 from gaitscope.errors import InputError
 from gaitscope.gait import find_bouts
 from gaitscope.motion_model.channels import CHANNEL_SEGMENTS, ORDERS, fourier_terms, mirror_channels
@@ -24,12 +25,12 @@ STEADY_SHARE = 0.75  # of the recording's usual speed: slower stretches are star
 STEADY_CYCLE = 0.6  # a cycle's slowest speed as a share of its fastest; below it the movement does not repeat
 MIRROR_WEIGHT = 1e-3  # of the other side, half a cycle on: it shapes only the phases that were not seen at all
 RIDGE_CYCLES = 1e-6  # keeps the fit finite where nothing was seen; `coverage` says what a curve is worth
-STYLE_VERSION = 1  # raise it when `style_of` changes, so that cached styles are made again
+STYLE_VERSION = 2  # raise it when `style_of` changes, so that cached styles are made again
 
 _OPPOSITE_SEGMENTS = [SEGMENTS.index(opposite(segment)) for segment in SEGMENTS]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Style:
     """Fourier series in phase, 0 at the left heel strike. `MotionModel.coefficients` projects it on a basis."""
 
@@ -44,6 +45,12 @@ class Style:
     leg_length: float
     activity: str  # "walk" or "run"
     sensor: str
+    body: Body | None = None  # the shape that the tracker fitted
+    knee_sd_deg: float | None = None  # the tracker's own uncertainty of a knee angle, in a typical frame
+
+    def __repr__(self) -> str:
+        gait = f"{self.speed_m_s:.2f} m/s, {self.cadence_steps_min:.0f} steps a minute"
+        return f"<Style of a {self.activity} from {self.sensor}: {gait}, {self.cycles_seen.max():.1f} cycles>"
 
     @property
     def cycles_seen(self) -> np.ndarray:
@@ -110,6 +117,8 @@ def _fit(motion: Motion, parts: Sequence[tuple[PhaseSamples, np.ndarray]]) -> St
         leg_length=motion.leg_length,
         activity="run" if gather("running").mean() > 0.5 else "walk",
         sensor=motion.sensor,
+        body=getattr(motion, "body", None),  # the tracker, whose result has these, lies above this package
+        knee_sd_deg=getattr(motion, "uncertainty", {}).get("knee_flexion_deg"),
     )
 
 

@@ -7,12 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from gaitscope.errors import InputError
-from gaitscope.motion_model import Style
 
 
 @dataclass(eq=False)
-class StyleEstimator:
-    """A classifier of `Style`s. Its parameters are its dataclass fields."""
+class Estimator:
+    """A classifier of people. Its parameters are its dataclass fields."""
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -28,22 +27,22 @@ class StyleEstimator:
 
         return Tags("classifier", TargetTags(required=True), None, ClassifierTags(), input_tags=InputTags(True, False))
 
-    def distances(self, X: Sequence[Style]) -> np.ndarray:
+    def distances(self, X: Sequence[Any]) -> np.ndarray:
         """(probes, people) in the order of `classes_`."""
         raise NotImplementedError
 
-    def predict(self, X: Sequence[Style]) -> np.ndarray:
+    def predict(self, X: Sequence[Any]) -> np.ndarray:
         """The nearest enrolled person, however far."""
         return self.classes_[self.distances(X).argmin(axis=1)]
 
-    def score(self, X: Sequence[Style], y: Sequence[str]) -> float:
+    def score(self, X: Sequence[Any], y: Sequence[str]) -> float:
         return float(np.mean(self.predict(X) == np.asarray(y)))
 
     def _forget_people(self) -> None:
         self.classes_: np.ndarray = np.empty(0, dtype=object)
         self._numbers: dict[Any, int] = {}
 
-    def _number_people(self, X: Sequence[Style], y: Sequence[str]) -> np.ndarray:
+    def _number_people(self, X: Sequence[Any], y: Sequence[str]) -> np.ndarray:
         """Each label's place in `classes_`, to whose end new people are added."""
         if len(X) != len(y) or not len(X):
             raise InputError(f"{len(X)} recordings and {len(y)} names were given. Give one or more, each with a name.")

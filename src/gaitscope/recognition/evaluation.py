@@ -14,9 +14,12 @@ from gaitscope.recognition.splits import Sample, splits, stranger_splits
 
 __all__ = ["Classifier", "Confusion", "Estimate", "Evaluation", "Probe", "Sample", "evaluate", "summarize"]
 
+RATES = (0.001, 0.01, 0.05, 0.2)  # the false-accept rates whose effect is reported
+CONFIDENT = 0.9
+
 
 class Classifier(Protocol):
-    """A scikit-learn estimator. It may also have `speeds(X)`, in m/s, NaN where it cannot tell."""
+    """A scikit-learn estimator. It may also have `speeds(X)`, and an `OpenSetClassifier`'s methods."""
 
     classes_: np.ndarray
 
@@ -40,6 +43,10 @@ class Probe:
     speed_m_s: float | None = None
     style_speed_m_s: float | None = None
     named_as_stranger: bool | None = None  # whether it gets a name from a gallery without its own person
+    probability: float | None = None  # that the nearest is the walker
+    probability_as_stranger: float | None = None
+    named_at: tuple[float, ...] | None = None  # those of RATES at which the nearest would be named
+    named_as_stranger_at: tuple[float, ...] | None = None
 
     @property
     def nearest(self) -> str | None:
@@ -63,6 +70,15 @@ class Confusion:
 
 
 @dataclass(frozen=True)
+class OperatingPoint:
+    """What one setting of `false_accept_rate` would give."""
+
+    setting: float
+    accepted: Estimate | None
+    false_accept_rate: Estimate | None
+
+
+@dataclass(frozen=True, repr=False)
 class Evaluation:
     """Rates run from 0 to 1, and are None where no probe bears on them. `dataclasses.asdict` gives plain JSON."""
 
@@ -73,8 +89,15 @@ class Evaluation:
     strangers_unknown: Estimate | None  # probes of people who are not in their gallery
     false_accept_rate: Estimate | None  # probes that would be given a name if their own person were not enrolled
     speed_error_m_s: Estimate | None  # mean absolute error of the speed from style
+    confident_right: Estimate | None  # of the answers with a probability of 90% or more, those to strangers included
+    operating_points: tuple[OperatingPoint, ...]
     confusions: tuple[Confusion, ...]
     probes: tuple[Probe, ...]
+
+    def __repr__(self) -> str:
+        figures = {"first": self.rank_1, "named": self.accepted, "false accepts": self.false_accept_rate}
+        shown = ", ".join(f"{figure.value:.0%} {label}" for label, figure in figures.items() if figure)
+        return f"<Evaluation of {len(self.probes)} probes: {shown}>"
 
 
 def evaluate(classifier: Classifier, gallery: Sequence[Sample], probes: Sequence[Sample] | None = None) -> Evaluation:
@@ -93,17 +116,52 @@ def evaluate(classifier: Classifier, gallery: Sequence[Sample], probes: Sequence
     for split in stranger_splits(gallery, [sample for sample in found if sample not in strangers]):
         with suppress(InputError):  # too few are left for the method
             strangers |= scored(*split)
-    named = {sample: probe.named is not None for sample, probe in strangers.items() if probe.distances}
-    results = [replace(probe, named_as_stranger=named.get(sample)) for sample, probe in found.items()]
+    results = [_with_stranger(probe, strangers.get(sample)) for sample, probe in found.items()]
     if not any(probe.distances for probe in results):
         raise InputError("no probe has a gallery to be compared with. List two trials or sessions a person, or more.")
     return summarize(results)
+
+
+def calibration_scores(
+    classifier: Any, gallery: Sequence[Sample], probes: Sequence[Sample] | None = None
+) -> tuple[list[float], list[np.ndarray]]:
+    """What `scoring.fit_calibration` takes, from the splits of `evaluate`."""
+    from sklearn.base import clone
+
+    def scores(enrolled: list[Sample], tested: list[Sample]) -> list[dict[str, float]]:
+        fitted = clone(classifier).fit([each.features for each in enrolled], [each.person for each in enrolled])
+        return [dict(zip(fitted.classes_, fitted.compare([each.features]).scores, strict=True)) for each in tested]
+
+    genuine = [
+        row[sample.person]
+        for enrolled, tested in splits(gallery, probes)
+        for sample, row in zip(tested, scores(enrolled, tested), strict=True)
+        if sample.person in row
+    ]
+    absent = stranger_splits(gallery, gallery if probes is None else probes)
+    return genuine, [np.array([*row.values()]) for split in absent for row in scores(*split)]
+
+
+def _with_stranger(probe: Probe, stranger: Probe | None) -> Probe:
+    if stranger is None or not stranger.distances:
+        return probe
+    return replace(
+        probe,
+        named_as_stranger=stranger.named is not None,
+        probability_as_stranger=stranger.probability,
+        named_as_stranger_at=stranger.named_at,
+    )
 
 
 def score(fitted: Classifier, samples: Sequence[Sample]) -> list[Probe]:
     features = [sample.features for sample in samples]
     speeds = fitted.speeds(features) if hasattr(fitted, "speeds") else np.full(len(samples), np.nan)
     people = [str(person) for person in fitted.classes_]
+    limits = {rate: fitted.threshold_at(rate) for rate in RATES} if hasattr(fitted, "threshold_at") else None
+    if hasattr(fitted, "compare"):
+        answers = [fitted.compare([walk])[1:] for walk in features]
+    else:
+        answers = [(row, None) for row in fitted.distances(features)]
     return [
         Probe(
             name=sample.name,
@@ -113,8 +171,10 @@ def score(fitted: Classifier, samples: Sequence[Sample]) -> list[Probe]:
             enrolled=sample.person in people,
             speed_m_s=sample.speed_m_s,
             style_speed_m_s=float(speed) if np.isfinite(speed) else None,
+            probability=None if chances is None else float(chances[row.argmin()]),
+            named_at=None if limits is None else tuple(rate for rate, limit in limits.items() if row.min() <= limit),
         )
-        for sample, row, speed in zip(samples, fitted.distances(features), speeds, strict=True)
+        for sample, (row, chances), speed in zip(samples, answers, speeds, strict=True)
     ]
 
 
@@ -130,8 +190,23 @@ def summarize(probes: Sequence[Probe]) -> Evaluation:
         strangers_unknown=proportion([p.named is None for p in probes if not p.enrolled and p.distances]),
         false_accept_rate=proportion([p.named_as_stranger for p in probes if p.named_as_stranger is not None]),
         speed_error_m_s=_speed_error(probes),
+        confident_right=proportion(
+            [probe.rank == 1 for probe in enrolled if (probe.probability or 0) >= CONFIDENT]
+            + [False for probe in probes if (probe.probability_as_stranger or 0) >= CONFIDENT]
+        ),
+        operating_points=tuple(
+            _operating_point(probes, rate) for rate in RATES if any(p.named_at is not None for p in probes)
+        ),
         confusions=tuple(Confusion(person, taken_for, count) for (person, taken_for), count in mistakes.most_common()),
         probes=tuple(probes),
+    )
+
+
+def _operating_point(probes: Sequence[Probe], rate: float) -> OperatingPoint:
+    return OperatingPoint(
+        rate,
+        proportion([probe.rank == 1 and rate in (probe.named_at or ()) for probe in probes if probe.enrolled]),
+        proportion([rate in p.named_as_stranger_at for p in probes if p.named_as_stranger_at is not None]),
     )
 
 

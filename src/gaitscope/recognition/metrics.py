@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-Z_95 = 1.96
 RESAMPLES = 200
 
 
@@ -19,12 +18,13 @@ class Estimate:
 
 def proportion(outcomes: Sequence[bool]) -> Estimate | None:
     """The share that is true, with Wilson's interval."""
-    if not (count := len(outcomes)):
+    from scipy.stats import binomtest
+
+    if not len(outcomes):
         return None
-    share, pull = float(np.mean(outcomes)), Z_95**2 / count
-    centre = (share + pull / 2) / (1 + pull)
-    half = float(np.sqrt(pull * share * (1 - share) + pull**2 / 4)) / (1 + pull)
-    return Estimate(share, min(max(centre - half, 0.0), share), max(min(centre + half, 1.0), share), count)
+    test = binomtest(int(np.sum(outcomes)), len(outcomes))
+    low, high = test.proportion_ci(method="wilson")
+    return Estimate(float(test.statistic), float(low), float(high), len(outcomes))
 
 
 def over_people(people: Sequence[str], statistic: Callable[[np.ndarray], float]) -> Estimate | None:

@@ -5,19 +5,19 @@ import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from gaitscope.motion_model import MotionModel, Style, learn
-from gaitscope.recognition.estimator import StyleEstimator
+from gaitscope.recognition.scoring import FALSE_ACCEPT_RATE, Calibration, PaperClassifier
 
 # weighting: the power of a component's variance that multiplies its squared difference
 WEIGHTINGS = {"mahalanobis": -1, "variance": 1}
 
 
 @dataclass(eq=False)
-class PcaKMeans(StyleEstimator):
+class PcaKMeans(PaperClassifier):
     """One cluster for each person and activity, started at their mean.
 
     The paper calls its distance Mahalanobis, which divides by each variance, yet says that it favours the first
@@ -27,8 +27,11 @@ class PcaKMeans(StyleEstimator):
     components: int = 6
     cluster_components: int = 3
     weighting: str = "mahalanobis"
-    false_accept_rate: float = 0.1
+    false_accept_rate: float = FALSE_ACCEPT_RATE
     packaged: bool = True
+
+    calibration: ClassVar[Calibration] = Calibration(1.18, 1.24, -1.1)
+    score_spread: ClassVar[float] = 0.3
 
     def fit(self, X: Sequence[Style], y: Sequence[str]) -> Self:
         for name in ("components", "cluster_components"):
@@ -45,24 +48,23 @@ class PcaKMeans(StyleEstimator):
         self._scale = np.sqrt(weights / np.mean(weights * self.model_.variances[: self.components]))
         self._coefficients, self._speeds = self._project(X), np.array([style.speed_m_s for style in X])
         self._centres, self._owners = self._cluster(X, self._coefficients, people)
-        self.threshold_ = self._calibrate(people)
+        self._enrolled, self._stranger_gaps = (list(X), list(y)), self._gaps_to_others(people)
         return self
 
     def partial_fit(self, X: Sequence[Style], y: Sequence[str]) -> Self:
-        """Add recordings as clusters of their own. The basis, the other clusters and the threshold stay."""
-        if not hasattr(self, "model_"):
-            return self.fit(X, y)
-        people, coefficients = self._number_people(X, y), self._project(X)
-        centres, owners = self._cluster(X, coefficients, people)
-        self._centres, self._owners = np.concatenate([self._centres, centres]), np.concatenate([self._owners, owners])
-        self._coefficients = np.concatenate([self._coefficients, coefficients])
-        self._speeds = np.append(self._speeds, [style.speed_m_s for style in X])
-        return self
+        """Enrol more recordings. The clusters depend on all of them, so they are found again."""
+        styles, names = getattr(self, "_enrolled", ([], []))
+        return self.fit([*styles, *X], [*names, *y])
 
-    def distances(self, X: Sequence[Style]) -> np.ndarray:
-        return np.array(
-            [self._nearest_per_person(self._owners, self._gaps(probe, self._centres)) for probe in self._project(X)]
-        )
+    def threshold_at(self, false_accept_rate: float) -> float:
+        """The paper has no "unknown". Each enrolled recording stands in for a stranger to the other people."""
+        return float(np.quantile(self._stranger_gaps, false_accept_rate))
+
+    def _paper_distances(self, walk: Style) -> np.ndarray:
+        return self._nearest_per_person(self._owners, self._gaps(self._project([walk])[0], self._centres))
+
+    def _likeness(self, distances: np.ndarray) -> np.ndarray:
+        return -np.log(distances + 1e-3)
 
     def speeds(self, X: Sequence[Style]) -> np.ndarray:
         """The speed of the nearest enrolled recording."""
@@ -88,17 +90,16 @@ class PcaKMeans(StyleEstimator):
                 _, members = kmeans2(coefficients[:, first], starts[:, first], minit="matrix")
         return _means(coefficients, members, starts), keys // 2
 
-    def _calibrate(self, people: np.ndarray) -> float:
-        """The paper has no "unknown". Each enrolled recording stands in for a stranger to the other people."""
+    def _gaps_to_others(self, people: np.ndarray) -> np.ndarray:
+        """From each enrolled recording to the nearest cluster of someone else."""
         from scipy.spatial import KDTree
 
         if len(self.classes_) < 2:
             logging.getLogger(__name__).warning("pca-kmeans needs two enrolled people to set its threshold.")
-            return 0.0
+            return np.zeros(1)
         tree = KDTree(self._centres * self._scale)
         gaps, nearest = tree.query(self._coefficients * self._scale, k=min(3, tree.n))  # two at most are their own
-        strangers = np.where(self._owners[nearest] == people[:, None], np.inf, gaps).min(axis=1)
-        return float(np.quantile(strangers, self.false_accept_rate))
+        return np.where(self._owners[nearest] == people[:, None], np.inf, gaps).min(axis=1)
 
 
 def _means(values: np.ndarray, members: np.ndarray, where_empty: np.ndarray) -> np.ndarray:

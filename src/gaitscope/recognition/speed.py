@@ -11,6 +11,7 @@ import numpy as np
 from gaitscope.body_model.skeleton import POINTS, SEGMENTS, SIDES
 from gaitscope.motion_model import ACTIVITIES, Style, fourier_terms
 from gaitscope.motion_model.channels import typical_points
+from gaitscope.recognition.population import Population
 
 PLANTED_PHASES = {"walk": (0.12, 0.42), "run": (0.05, 0.2)}  # after a foot's strike, while its forefoot is at rest
 GEOMETRY_ALONE = np.array([1.0, 0.0, 0.0])  # the weights of `_stride_cues` before anything is learnt
@@ -57,6 +58,4 @@ def _stride_cues(style: Style) -> np.ndarray:
 
 def style_speed(style: Style) -> float:
     """In m/s, by the packaged statistics."""
-    from gaitscope.recognition.population import Population  # which imports this module
-
-    return speed_from(style, Population.packaged().stride_weights[style.activity])
+    return speed_from(style, Population.packaged().activities[style.activity].stride_weights)

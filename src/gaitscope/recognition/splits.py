@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-MOST_SPLITS = 200  # beyond this, several people's sessions are left out together, so the cost stays linear
-MOST_STRANGER_SPLITS = 20
+MAX_SPLITS = 200  # beyond this, several people's sessions are left out together, so the cost stays linear
+MAX_STRANGER_SPLITS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ def splits(gallery: Sequence[Sample], probes: Sequence[Sample] | None = None) ->
         enrolled = {unit[sample] for sample in members}
         by_person = sorted(candidates, key=lambda sample: sample.person)
         shared = dict.fromkeys(unit[sample] for sample in by_person if unit[sample] in enrolled)
-        fold_of = {key: index % MOST_SPLITS for index, key in enumerate(shared)}
+        fold_of = {key: index % MAX_SPLITS for index, key in enumerate(shared)}
         folds = defaultdict(list)
         for sample in candidates:
             folds[fold_of.get(unit[sample], -1)].append(sample)
@@ -48,8 +48,8 @@ def stranger_splits(gallery: Sequence[Sample], probes: Sequence[Sample]) -> Iter
     for group in dict.fromkeys(sample.group for sample in probes):
         members, candidates = ([each for each in samples if each.group == group] for samples in (gallery, probes))
         people = sorted({sample.person for sample in candidates})
-        for fold in range(min(len(people), MOST_STRANGER_SPLITS)):
-            absent = set(people[fold::MOST_STRANGER_SPLITS])
+        for fold in range(min(len(people), MAX_STRANGER_SPLITS)):
+            absent = set(people[fold::MAX_STRANGER_SPLITS])
             yield from splits(
                 [sample for sample in members if sample.person not in absent],
                 [sample for sample in candidates if sample.person in absent],

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaitscope.motion_model import MotionModel, Style
+from gaitscope.recognition.scoring import in_words
 from gaitscope.report import charts
 
 _NEAREST_SHOWN = 8
@@ -31,6 +32,11 @@ class Verdict:
     person: str | None
     ranking: Sequence[tuple[str, float]]  # names and distances, nearest first
     threshold: float
+    probability: float  # that the nearest is the walker
+
+    @property
+    def certainty(self) -> str:
+        return in_words(self.probability)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from pathlib import Path
 from typing import Literal
 
@@ -76,6 +76,7 @@ class Recording:
 
 
 _COLUMNS = ", ".join(field.name for field in fields(Recording))
+_LABELS = ("speed_m_s", "activity", "view", "session")  # which enrolling again keeps, unless it gives new ones
 
 
 def content_hash(content: bytes) -> str:
@@ -100,13 +101,17 @@ class Store:
         rows = self._sql(f"SELECT {_COLUMNS} FROM recordings WHERE number > ? ORDER BY number", (after,))
         return [Recording(*row) for row in rows]
 
+    def holds(self, recording: Recording) -> bool:
+        """Whether this very content is enrolled."""
+        return self._sql("SELECT 1 FROM recordings WHERE hash = ?", (recording.hash,)).fetchone() is not None
+
     def content(self, recording: Recording) -> bytes:
         """What was stored, checked against its hash."""
         row = self._sql("SELECT CAST(content AS BLOB) FROM contents WHERE hash = ?", (recording.hash,)).fetchone()
         if row is None or content_hash(row[0]) != recording.hash:
             raise DatabaseError(
                 f"{self._path}: the recording {recording.id} ({recording.name}) is damaged or was forgotten. "
-                f"Restore the file from a backup, or `gaitscope forget` {recording.id} and enrol it again."
+                "Restore the file from a backup, or enrol it again."
             )
         return row[0]
 
@@ -121,14 +126,24 @@ class Store:
         self._sql("REPLACE INTO features SELECT hash, ?, ?, ? FROM recordings WHERE hash = ?", values)
 
     def add(self, recording: Recording, content: bytes) -> Recording:
-        """Enrol a recording and return it or, if it is there already, its earlier entry."""
-        same = f"SELECT {_COLUMNS} FROM recordings WHERE hash = ? OR source_hash = ?"
-        for row in self._sql(same, (recording.hash, recording.source_hash)):
-            if (known := Recording(*row)).person != recording.person:
+        """Enrol a recording and return it or, if the same content is there already, its earlier entry.
+
+        Other content that was read from the same files is replaced.
+        """
+        query = f"SELECT {_COLUMNS} FROM recordings WHERE hash = ? OR source_hash = ?"
+        same = [Recording(*row) for row in self._sql(query, (recording.hash, recording.source_hash))]
+        for known in same:
+            if known.person != recording.person:
                 raise InputError(
                     f"the same recording is already enrolled as '{known.person}' ({known.name}), so it cannot be "
                     f"'{recording.person}'. Correct the name, or first `gaitscope forget` the recording {known.id}."
                 )
+        if outdated := [known for known in same if known.hash != recording.hash]:
+            self.remove(outdated)
+            kept = (name for name in _LABELS if getattr(recording, name) is None)
+            recording = replace(recording, **{name: getattr(outdated[0], name) for name in kept})
+        for known in (known for known in same if known.hash == recording.hash):
+            self._sql("REPLACE INTO contents VALUES (?, ?)", (known.hash, content))  # which mends a damaged one
             return known
         folded = recording.person.casefold()
         for (spelling,) in self._sql("SELECT person FROM recordings WHERE person_folded = ? LIMIT 1", (folded,)):

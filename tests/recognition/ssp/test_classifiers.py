@@ -12,6 +12,7 @@ from gaitscope.errors import InputError
 from gaitscope.recognition.evaluation import Sample, evaluate
 from gaitscope.recognition.ssp import METHODS, FusedClassifier, Signature, UnitClassifier, read_walk, signature
 from gaitscope.recognition.ssp.extractor import SignatureExtractor
+from gaitscope.recognition.ssp.joints import JOINTS, ORDERS
 from gaitscope.recognition.ssp.paper import CLASSIFIERS
 from gaitscope.recognition.ssp.subspaces import matching_distances, tally, vote_distances
 
@@ -86,6 +87,21 @@ def test_a_walk_without_a_cadence_is_recognised(enrolled, take):
     untimed = Signature(tuple(replace(one, cadence_steps_min=None) for one in take("di", 3).passes))
     classifier = FusedClassifier().fit(*enrolled)
     assert classifier.predict([untimed])[0] == "di" and classifier.accepts([untimed])[0]
+
+
+def test_keypoints_count_where_both_sides_have_them(enrolled, take):
+    def with_joints(walk, seed):
+        curves = np.random.default_rng(seed).normal(0, 0.05, (len(JOINTS), 2, len(ORDERS)))
+        return Signature(tuple(replace(one, joints=curves) for one in walk.passes))
+
+    walks, names = enrolled
+    probes = [with_joints(take("bo", 3), seed) for seed in (1, 2)]
+    assert np.array_equal(*FusedClassifier().fit(walks, names).distances(probes))
+    mixed = [
+        with_joints(walk, NAMES.index(name)) if name != "di" else walk for walk, name in zip(walks, names, strict=True)
+    ]
+    own, someone_elses = FusedClassifier().fit(mixed, names).distances(probes)
+    assert own.argmin() == 1 and own[1] < someone_elses[1] and np.isfinite(own).all()
 
 
 def test_the_majority_of_votes_wins_and_nearness_breaks_ties():

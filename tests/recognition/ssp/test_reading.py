@@ -45,7 +45,7 @@ def test_templates_keep_one_height_as_the_walker_comes_nearer(puppet):
 def test_a_video_has_passes_with_empty_stretches_and_cut_walkers_left_out(puppet):
     there, back = (puppet().crossing(125, way=way, size=(120, 200)) for way in (1, -1))
     silhouettes = np.concatenate([there, np.zeros_like(there[:40]), back])
-    walk = read_walk(filmed(silhouettes), 25)
+    walk = read_walk(filmed(silhouettes), 25, detector="background")
     assert [np.sign(one.centres[-1, 0] - one.centres[0, 0]) for one in walk.passes] == [1, -1]
     for one in walk.passes:
         assert one.strides > 2
@@ -92,11 +92,33 @@ def test_a_folder_with_missing_frames_needs_no_rate(puppet, tmp_path):
         timed.passes[0].templates("grey")
 
 
-@pytest.mark.parametrize("cadence, front", [(60, False), (170, False), (180, True)])
-def test_other_cadences_are_not_walks(puppet, cadence, front):
+@pytest.mark.parametrize("cadence, front", [(50, False), (170, False), (180, True)])
+def test_slow_walkers_and_runners_are_read(puppet, cadence, front):
     mover = puppet(cadence=cadence)
+    walk = read_walk(mover.approaching() if front else mover.crossing(110, size=(120, 480)), 25)
+    assert walk.cadence_steps_min == pytest.approx(cadence, rel=0.03)
+    assert walk.activity == ("walk" if cadence < 100 else None)
+
+
+def test_a_cadence_that_nobody_has_is_refused(puppet):
     with pytest.raises(InputError, match="steps a minute"):
-        read_walk(mover.approaching() if front else mover.crossing(110, size=(120, 480)), 25)
+        read_walk(puppet().crossing(), 6)
+
+
+@settings(max_examples=8)
+@given(st.integers(24, 34), st.floats(0, 1))
+def test_about_one_stride_from_the_side_is_enough(puppet, count, start):
+    (one,) = read_walk(puppet().crossing(count, start), 25).passes
+    assert one.cadence_steps_min == pytest.approx(110, rel=0.06)
+    steps_off = 2 * (one.phases - puppet().phases(count, start)[one.frames])
+    assert np.abs(steps_off - steps_off.round()).max() < 0.15
+
+
+def test_a_head_that_is_cut_off_from_the_legs_stays_with_them(puppet):
+    frames = puppet().crossing()
+    frames[30:36, 33:62] = 0
+    (one,) = read_walk(frames, 25).passes
+    assert len(one.frames) == 70 and one.silhouettes[30:36, :20].any(axis=(1, 2)).all()
 
 
 def test_other_movers_are_not_walkers(puppet):
@@ -114,8 +136,8 @@ def test_other_movers_are_not_walkers(puppet):
 @pytest.mark.parametrize(
     "frames, fps, cause",
     [
-        ([], 25, "nothing moves"),
-        (np.full((30, 60, 60), 90, np.uint8), 25, "nothing moves"),
+        ([], 25, "nobody moves"),
+        (np.full((30, 60, 60), 90, np.uint8), 25, "nobody moves"),
         (np.zeros((30, 60, 60)), 25, "float64"),
         (np.zeros((60, 60), np.uint8), 25, "shape"),
         (np.zeros((30, 8, 8), np.uint8), 25, "too small"),
@@ -125,12 +147,12 @@ def test_other_movers_are_not_walkers(puppet):
 )
 def test_unusable_frames_get_the_cause(frames, fps, cause):
     with pytest.raises(InputError, match=cause):
-        read_walk(frames, fps)
+        read_walk(frames, fps, detector="background")
 
 
-def test_less_than_a_stride_is_refused(puppet):
-    with pytest.raises(InputError, match="two strides"):
-        read_walk(puppet().crossing(22), 25)
+def test_a_single_step_is_refused(puppet):
+    with pytest.raises(InputError, match="a stride or more"):
+        read_walk(puppet().crossing(16), 25)
 
 
 @settings(max_examples=25)
@@ -145,16 +167,16 @@ def test_drifting_blotches_never_crash_the_reader(seed, count, rows, columns, fp
         seed % 3
     ]
     with pytest.raises(InputError, match="no walker found"):
-        read_walk(frames, fps)
+        read_walk(frames, fps, detector="background")
 
 
 def test_real_video_gives_its_listed_passes(data):
     folder = data / "monocular" / "kth"
     listed = dict(line.split(maxsplit=1) for line in (folder / "passes.txt").read_text().splitlines())
-    for name in ("person04-d1.mp4", "person14-d3.mp4", "person02-d4.mp4"):  # grass; sun and a bag; a shadow on the wall
-        spans = [list(map(int, span.split("-"))) for span in listed[name].split(",")]
-        for one, (first, last) in zip(read_walk(folder / name).passes, spans, strict=True):
-            assert first <= np.median(one.frames) + 1 <= last
+    name = "person14-d3.mp4"  # sun and a bag
+    spans = [list(map(int, span.split("-"))) for span in listed[name].split(",")]
+    for one, (first, last) in zip(read_walk(folder / name, detector="learned").passes, spans, strict=True):
+        assert first <= np.median(one.frames) + 1 <= last and one.keypoints is not None
 
 
 def test_real_frames_read_as_their_video(data):

@@ -15,6 +15,8 @@ CLEAR_SWING = 0.028  # template heights; from the side the legs' spread swings b
 KEY_POSE_REACH = 0.08  # steps; double support is sought this near the legs' widest spread
 PHASE_MEMORY = 1.5  # periods over which the phase is averaged
 MAX_DRIFT = 0.2  # of the cadence, within a pass
+MIN_STRIDES, MAX_SHORT_STRIDES = 0.75, 2.0  # of a short pass; under a step and a half no period can be told
+MAX_IRREGULARITY = 0.2  # of the variance of the legs' spread, what a steady rhythm may leave unexplained
 
 
 class Lattice(NamedTuple):
@@ -68,11 +70,35 @@ def possible_strides(templates: np.ndarray, spacing: float) -> list[float]:
 
 def leg_swing(templates: np.ndarray, phases: np.ndarray) -> complex:
     """The swing of the lower legs' spread, once a cycle of `phases`: its size in template heights and peak's angle."""
+    return complex(_harmonics(_leg_spread(templates), phases, 1)[0])
+
+
+def phases_from_legs(templates: np.ndarray) -> np.ndarray | None:
+    """Each frame's phase from the legs' spread alone, for a pass that is too short for its plot to repeat.
+
+    None unless they part and close clearly and regularly, as they do from the side.
+    """
+    spread, frames = _leg_spread(templates), np.arange(len(templates))
+    steps = np.arange(2 * MIN_STRIDES - 0.2, min(2 * MAX_SHORT_STRIDES, len(frames) / MIN_PERIOD), 0.02)
+    misfits = []
+    for count in steps:
+        angles = 2 * np.pi * count * frames / len(frames)
+        design = np.c_[np.cos(angles), np.sin(angles), np.ones(len(frames)), frames]
+        misfits.append(np.var(spread - design @ np.linalg.lstsq(design, spread)[0]))
+    if not misfits or min(misfits) > MAX_IRREGULARITY * np.var(spread) or steps[np.argmin(misfits)] < 2 * MIN_STRIDES:
+        return None
+    counted = steps[np.argmin(misfits)] * frames / len(frames)
+    swing = leg_swing(templates, counted)
+    return (counted - np.angle(swing) / (2 * np.pi)) / 2 if abs(swing) > CLEAR_SWING / 2 else None
+
+
+def _leg_spread(templates: np.ndarray) -> np.ndarray:
+    """(N,) the standard deviation of the lower legs' columns, in template heights."""
     rows, columns = templates.shape[1:]
     legs = templates[:, round(LOWER_LEGS * rows) :].sum(axis=1) + 1e-9
     legs /= legs.sum(axis=1, keepdims=True)
     x = np.arange(columns) / rows
-    return complex(_harmonics(np.sqrt(np.maximum(legs @ x**2 - (legs @ x) ** 2, 0)), phases, 1)[0])
+    return np.sqrt(np.maximum(legs @ x**2 - (legs @ x) ** 2, 0))
 
 
 def leg_motion(templates: np.ndarray, phases: np.ndarray) -> float:

@@ -1,12 +1,15 @@
-"""A tracked mover's place and size in each frame, and the stretches in which it goes one way."""
+"""A tracked person's place and size in each frame, and the stretches in which it goes one way."""
 
-from typing import NamedTuple
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
 
 from gaitscope.gait.course import stretches
-from gaitscope.video.blobs import Sighting
+
+if TYPE_CHECKING:
+    from gaitscope.perception.cutouts import Cutout
 
 SHIN = 0.35  # of the height: the band above the ground in which a cast shadow joins the feet
 UPRIGHT = 0.11  # of the height: a leg spans this many rows in one column, and a shadow on the ground does not
@@ -15,23 +18,32 @@ EDGE_CONTACT = 0.08  # of the height: a longer contact with the frame's edge mea
 HALF_STRIDE = 0.3  # of the height: no foot is further from the trunk, so what touches the edge beyond is shadow
 TRAVEL = 0.2  # heights a second, above which a figure goes somewhere; a slow walk is 0.5
 MIN_FRAMES = 10
+MAX_GAP = 5  # frames for which someone may go unseen within a pass
 MAX_FRAMES = 300  # of one pass, since its plot grows with the square
 
 
 class Figure(NamedTuple):
-    """A sighting without its ground shadow, measured in the frame's pixels."""
+    """A cut-out without its ground shadow, measured in the frame's pixels."""
 
-    sighting: Sighting
+    cutout: "Cutout"
     x: float  # of the trunk
     top: float
     height: float
     whole: bool
 
 
-def measure(sighting: Sighting) -> Figure:
-    mask = sighting.mask if sighting.grey is None else _without_ground_shadow(sighting.mask)
+def unbroken(track: list["Cutout"]) -> list[list["Cutout"]]:
+    """A track's parts between absences, such as while its person turns round beyond the picture's edge."""
+    steps = np.diff([cutout.number for cutout in track])
+    breaks = np.flatnonzero(steps > (MAX_GAP + 1) * (np.median(steps) if len(steps) else 1)) + 1
+    return [track[start:stop] for start, stop in pairwise([0, *breaks, len(track)])]
+
+
+def measure(cutout: "Cutout") -> Figure:
+    by_change = cutout.grey is not None and cutout.keypoints is None  # the network knows a shadow from a person
+    mask = _without_ground_shadow(cutout.mask) if by_change else cutout.mask
     _, top, _, height = cv2.boundingRect(mask)
-    (left, upper), (columns, rows) = sighting.origin, sighting.frame_size
+    (left, upper), (columns, rows) = cutout.origin, cutout.frame_size
     x = left + mean_column(mask[top : top + height // 2])
     borders = (
         (left == 0 and x < HALF_STRIDE * height, mask[:, :2].any(axis=1)),
@@ -40,7 +52,7 @@ def measure(sighting: Sighting) -> Figure:
         (upper + mask.shape[0] == rows, mask[-_odd(UPRIGHT * height) :].all(axis=0)),
     )
     contact = max(np.count_nonzero(pixels) * at_edge for at_edge, pixels in borders)
-    return Figure(sighting._replace(mask=mask), x, upper + top, height, bool(contact < EDGE_CONTACT * height))
+    return Figure(cutout._replace(mask=mask), x, upper + top, height, bool(contact < EDGE_CONTACT * height))
 
 
 def _without_ground_shadow(mask: np.ndarray) -> np.ndarray:
@@ -69,7 +81,7 @@ def straight_stretches(figures: list[Figure], rate: float) -> list[list[Figure]]
         heading = _headings(figures[run], rate)
         for way in (1, -1):
             found += [figures[run][part] for part in _runs(heading == way)]
-    found.sort(key=lambda stretch: stretch[0].sighting.number)
+    found.sort(key=lambda stretch: stretch[0].cutout.number)
     return [
         stretch[part[0] : part[-1] + 1]
         for stretch in found
@@ -79,7 +91,7 @@ def straight_stretches(figures: list[Figure], rate: float) -> list[list[Figure]]
 
 def _evenly_spaced(figures: list[Figure]) -> list[Figure]:
     """The nearest figure to each tick, so that dropped frames and a varying rate do not bend the plot."""
-    clock = np.array([one.sighting.number if one.sighting.time is None else one.sighting.time for one in figures])
+    clock = np.array([one.cutout.number if one.cutout.time is None else one.cutout.time for one in figures])
     intervals = np.diff(clock)
     usual = np.median(intervals)
     if not intervals.min() > 0 or intervals.max() < 1.5 * usual:
@@ -91,7 +103,7 @@ def _evenly_spaced(figures: list[Figure]) -> list[Figure]:
 def _headings(figures: list[Figure], rate: float) -> np.ndarray:
     """1 or -1 along the main line of travel, and 0 when standing. Someone on a treadmill is 1 throughout."""
     x, _, height = np.array([figure[1:4] for figure in figures]).T
-    columns = figures[0].sighting.frame_size[0]
+    columns = figures[0].cutout.frame_size[0]
     second = max(3, _odd(rate))
     height = _median_filtered(height, second).clip(1)
     # Place on the ground in body heights, for a lens whose focal length is about the frame's width.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gaitscope.errors import InputError
-from gaitscope.recognition.estimator import StyleEstimator
+from gaitscope.recognition.scoring import OpenSetClassifier
 from gaitscope.recognition.ssp.signatures import PassSignature, signature
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ OTHER_VIEW = 25.0  # degrees from every enrolled pass, beyond which silhouettes 
 
 
 @dataclass(eq=False)
-class CameraEstimator(StyleEstimator):
+class CameraEstimator(OpenSetClassifier):
     """A classifier of `CameraWalk`s or their `Signature`s."""
 
     def _enrol(self, X: Sequence[Any], y: Sequence[str], views: Sequence[str | None] | None) -> list[PassSignature]:
@@ -54,11 +54,3 @@ class CameraEstimator(StyleEstimator):
     def _view_of(self, one: PassSignature) -> str:
         """The enrolled view nearest to the pass's line of travel."""
         return min(self.views_, key=lambda view: abs(self.views_[view] - one.angle))
-
-    def accepts(self, X: Sequence[Any]) -> np.ndarray:
-        """Whether each probe is near enough to its nearest person to be named."""
-        return self.distances(X).min(axis=1) <= self.threshold_
-
-    @property
-    def threshold_(self) -> float:
-        raise NotImplementedError

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, get_args
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 
 from gaitscope.errors import InputError
+from gaitscope.recognition.scoring import Calibration, PaperClassifier
 from gaitscope.recognition.ssp.gallery import CameraEstimator
 from gaitscope.recognition.ssp.signatures import PassSignature
 from gaitscope.recognition.ssp.subspaces import Subspace, euclidean, matching_distances, resized, tally, vote_distances
@@ -19,8 +20,8 @@ FOLDS = 4
 
 
 @dataclass(eq=False)
-class UnitClassifier(CameraEstimator):
-    """`--method ssp`. A distance is the share of the votes that a person did not get."""
+class UnitClassifier(CameraEstimator, PaperClassifier):
+    """The method "ssp". A distance is the share of the votes that a person did not get."""
 
     template: str = "binary"  # or "foreground" or "grey", which need video
     classifier: str = "lda"  # one of CLASSIFIERS
@@ -29,6 +30,9 @@ class UnitClassifier(CameraEstimator):
     size: int = 16  # the side of a unit; a finer one recognises no better
     gallery: str = "view"  # a classifier for each view, or one for "all"
     min_votes: float = 0.0  # share needed to be named; the paper names everyone
+
+    calibration: ClassVar[Calibration] = Calibration(2.2, 0.6, -0.5)
+    score_spread: ClassVar[float] = 0.15
 
     def fit(self, X: Sequence[Any], y: Sequence[str], views: Sequence[str | None] | None = None) -> Self:
         self._check()
@@ -44,21 +48,24 @@ class UnitClassifier(CameraEstimator):
             self._matchers[view] = self._matcher(view, np.concatenate(units), owners), self._people[owners]
         return self
 
-    def distances(self, X: Sequence[Any]) -> np.ndarray:
-        """(probes, people) in the order of `classes_`."""
-        rows = []
-        for walk in X:
-            tallies = []
-            for one in self._probe(walk):
-                matcher, people = self._matchers[self._view_of(one)]
-                tallies.append(tally(matcher(self._units(one)), people, len(self.classes_), self.neighbours))
-            votes, nearness = np.swapaxes(tallies, 0, 1)
-            rows.append(vote_distances(votes.sum(axis=0), nearness.mean(axis=0)))
-        return np.reshape(rows, (len(X), len(self.classes_)))
-
     @property
     def threshold_(self) -> float:
         return 1.0 - self.min_votes
+
+    def threshold_at(self, false_accept_rate: float) -> float:
+        """The paper's vote has no such setting."""
+        return self.threshold_
+
+    def _paper_distances(self, walk: Any) -> np.ndarray:
+        tallies = []
+        for one in self._probe(walk):
+            matcher, people = self._matchers[self._view_of(one)]
+            tallies.append(tally(matcher(self._units(one)), people, len(self.classes_), self.neighbours))
+        votes, closeness = np.swapaxes(tallies, 0, 1)
+        return vote_distances(votes.sum(axis=0), closeness.mean(axis=0))
+
+    def _likeness(self, distances: np.ndarray) -> np.ndarray:
+        return np.sqrt((1 - distances).clip(0))  # which evens out the variance of a count
 
     def _check(self) -> None:
         for name, choices in (

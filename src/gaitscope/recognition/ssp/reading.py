@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,17 +13,18 @@ from gaitscope.errors import InputError
 from gaitscope.files import PathLike
 from gaitscope.recognition.ssp import cycles, figures
 from gaitscope.recognition.ssp.plot import similarity_plot
-from gaitscope.recognition.ssp.templates import cut_templates, windows
-from gaitscope.recognition.ssp.walks import BODY_ROWS, CameraWalk, Pass, halved
-from gaitscope.video.blobs import MIN_ROWS, Sighting, follow
+from gaitscope.recognition.ssp.templates import cut_templates, place_keypoints, windows
+from gaitscope.recognition.ssp.walks import BODY_ROWS, USUAL_CADENCES, CameraWalk, Pass, halved
 from gaitscope.video.folders import open_stream
-from gaitscope.video.scenes import find_movers
 from gaitscope.video.streams import Frame
+
+if TYPE_CHECKING:
+    from gaitscope.perception.cutouts import Cutout
 
 log = logging.getLogger(__name__)
 
-CADENCES = (80, 145)  # steps a minute: the paper's test of whether a mover is a walking person
-USUAL_RATE = 25.0  # Hz; sizes the smoothing of frames that carry no time
+CADENCES = (35, 230)  # steps a minute, from a frail walk to a fast run
+MIN_PLOT_STRIDES = 1.3  # in a shorter pass the plot hardly repeats
 MIN_CONTRAST = 0.25  # of the lattice
 MIN_LEG_MOTION = 0.03  # see `cycles.leg_motion`; from the front it is about 0.14, from the side 0.5
 SIZE_TOLERANCE = 0.12  # of the height's trend, for half of the frames
@@ -35,36 +37,41 @@ class _NotAWalkError(Exception):
     """Why a mover is not taken for a walker."""
 
 
-def read_walk(source: PathLike | Iterable[np.ndarray], fps: float | None = None) -> CameraWalk:
+def read_walk(
+    source: PathLike | Iterable[np.ndarray], fps: float | None = None, *, detector: str | None = None
+) -> CameraWalk:
     """The passes in a video, a folder of numbered frames, or grey, BGR or boolean images in memory.
 
     `fps` times images; a video has its own time stamps. Without it the cadence is neither checked nor reported.
+    `detector` is "learned" or "background"; by default the learned one, if its weights are here or can be fetched.
     """
+    from gaitscope.perception.cutouts import USUAL_RATE_HZ, cutout_tracks  # loads Numba, which stored walks do not need
+
     if fps is not None and not 0 < fps < np.inf:
         raise InputError(f"A frame rate of {fps} is not possible. Give the frames a second, such as 25.")
     if isinstance(source, str | os.PathLike):
         name, frames = str(source), open_stream(Path(source), fps).read()
     else:
         name, frames = "the frames", _numbered(source, fps)
-    return _walk(follow(find_movers(frames, name)), name)
+    return _walk(cutout_tracks(frames, name, detector), name, USUAL_RATE_HZ)
 
 
-def _walk(tracks: Iterable[list[Sighting]], name: str) -> CameraWalk:
+def _walk(tracks: Iterable[list["Cutout"]], name: str, usual_rate: float) -> CameraWalk:
     passes, refusals = [], Counter[str]()
-    for sightings in tracks:
-        if len(sightings) < figures.MIN_FRAMES:
+    for cutouts in (part for track in tracks for part in figures.unbroken(track)):
+        if len(cutouts) < figures.MIN_FRAMES:
             continue
-        times = [sighting.time for sighting in sightings if sighting.time is not None]
-        rate = (len(times) - 1) / (times[-1] - times[0]) if times and times[-1] > times[0] else USUAL_RATE
-        for stretch in figures.straight_stretches([figures.measure(one) for one in sightings], rate):
+        times = [cutout.time for cutout in cutouts if cutout.time is not None]
+        rate = (len(times) - 1) / (times[-1] - times[0]) if times and times[-1] > times[0] else usual_rate
+        for stretch in figures.straight_stretches([figures.measure(one) for one in cutouts], rate):
             try:
                 passes.append(_pass(stretch))
             except _NotAWalkError as refusal:
                 refusals[str(refusal)] += len(stretch)
     if not passes:
-        cause = refusals.most_common(1)[0][0] if refusals else "nothing moves wholly inside the picture"
+        cause = refusals.most_common(1)[0][0] if refusals else "nobody moves wholly inside the picture"
         raise InputError(
-            f"{name}: no walker found ({cause}). Film the whole body for two strides or more, from a fixed camera."
+            f"{name}: no walker found ({cause}). Film the whole body for a stride or more, from a fixed camera."
         )
     return CameraWalk(_nearest(passes, name))
 
@@ -94,21 +101,23 @@ def _numbered(images: Iterable[np.ndarray], fps: float | None) -> Iterator[Frame
 def _pass(stretch: list[figures.Figure]) -> Pass:
     centres, heights = windows(stretch)
     silhouettes, greys = cut_templates(stretch, centres, heights)
-    first, last = stretch[0].sighting, stretch[-1].sighting
+    first, last = stretch[0].cutout, stretch[-1].cutout
     times = None if first.time is None or last.time is None else np.linspace(first.time, last.time, len(stretch))
     if np.median(np.abs([figure.height for figure in stretch] / heights - 1)) > SIZE_TOLERANCE:
         raise _NotAWalkError("what moves does not keep its shape")
-    if heights.max() < MIN_ROWS or not _is_upright(silhouettes):
+    keypoints = place_keypoints(stretch, centres, heights)
+    if keypoints is None and not _is_upright(silhouettes):
         raise _NotAWalkError("what moves is not shaped like a person")
     size = np.array(first.frame_size)
     return Pass(
-        frames=np.array([figure.sighting.number for figure in stretch]),
+        frames=np.array([figure.cutout.number for figure in stretch]),
         times=times,
         phases=_phases(halved(silhouettes) > 127, None if times is None else 1 / (times[1] - times[0])),
         silhouettes=silhouettes,
         greys=greys,
         centres=(centres - (size - 1) / 2) / size[1],
         heights=heights / size[1],
+        keypoints=keypoints,
     )
 
 
@@ -122,22 +131,28 @@ def _is_upright(silhouettes: np.ndarray) -> bool:
 
 
 def _phases(templates: np.ndarray, rate: float | None) -> np.ndarray:
+    phases = cycles.phases_from_legs(templates)
+    if phases is None or np.ptp(phases) > MIN_PLOT_STRIDES:
+        phases = _phases_from_plot(templates, rate)
+    cadence = np.mean(USUAL_CADENCES) if rate is None else 120 * rate * np.diff(phases).mean()
+    if not CADENCES[0] <= cadence <= CADENCES[1]:
+        raise _NotAWalkError(
+            f"a cadence of {cadence:.0f} steps a minute is not a person's {CADENCES[0]} to {CADENCES[1]}"
+        )
+    is_usual = USUAL_CADENCES[0] <= cadence <= USUAL_CADENCES[1]  # an odd rhythm needs clearer legs to be believed
+    if cycles.leg_motion(templates, phases) < MIN_LEG_MOTION * (1 if is_usual else 2):
+        raise _NotAWalkError("what moves has no stepping legs")
+    return phases
+
+
+def _phases_from_plot(templates: np.ndarray, rate: float | None) -> np.ndarray:
     plot = similarity_plot(templates)
     lattice = cycles.fit_lattice(plot)
     if lattice.contrast < MIN_CONTRAST:
         raise _NotAWalkError("what moves does not repeat like a gait")
     strides = cycles.possible_strides(templates, lattice.spacing)
-    if rate is not None:
-        walking = [stride for stride in strides if CADENCES[0] <= 120 * rate / stride <= CADENCES[1]]
-        if not walking:
-            cadence = 120 * rate / strides[0]
-            raise _NotAWalkError(
-                f"a cadence of {cadence:.0f} steps a minute is not a walker's {CADENCES[0]} to {CADENCES[1]}"
-            )
-        strides = walking
+    if rate is not None:  # where the legs leave it open, a usual cadence is the likelier
+        strides.sort(key=lambda stride: not USUAL_CADENCES[0] <= 120 * rate / stride <= USUAL_CADENCES[1])
     if len(plot) <= strides[0] + 1:
         raise _NotAWalkError("nobody is wholly in view for a stride")
-    phases = cycles.stride_phases(plot, templates, lattice.spacing, strides[0])
-    if cycles.leg_motion(templates, phases) < MIN_LEG_MOTION:
-        raise _NotAWalkError("what moves has no stepping legs")
-    return phases
+    return cycles.stride_phases(plot, templates, lattice.spacing, strides[0])

@@ -72,17 +72,17 @@ def _standardised(units: np.ndarray) -> np.ndarray:
 
 
 def tally(distances: np.ndarray, people: np.ndarray, count: int, neighbours: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each of `count` people: votes from each probe unit's nearest `neighbours`, and nearness, from 0 to 1.
+    """For each of `count` people: votes from each probe unit's nearest `neighbours`, and closeness, from 0 to 1.
 
     `distances` is (probe units, gallery units), and `people` numbers the gallery units' owners.
     """
     nearest = np.argsort(distances, axis=1, kind="stable")[:, :neighbours]
     to_person = np.full((count, len(distances)), np.inf)
     np.minimum.at(to_person, people, distances.T)
-    nearness = (distances.min(axis=1) + 1e-9) / (to_person + 1e-9)
-    return np.bincount(people[nearest].ravel(), minlength=count), nearness.mean(axis=1)
+    closeness = (distances.min(axis=1) + 1e-9) / (to_person + 1e-9)
+    return np.bincount(people[nearest].ravel(), minlength=count), closeness.mean(axis=1)
 
 
-def vote_distances(votes: np.ndarray, nearness: np.ndarray) -> np.ndarray:
-    """About the share of the votes that went to others. Nearness is worth under one vote: it only breaks ties."""
-    return 1 - (votes + 0.5 * nearness) / (votes.sum() + 0.5)
+def vote_distances(votes: np.ndarray, closeness: np.ndarray) -> np.ndarray:
+    """About the share of the votes that went to others. Closeness is worth under one vote: it only breaks ties."""
+    return 1 - (votes + 0.5 * closeness) / (votes.sum() + 0.5)

@@ -8,7 +8,7 @@ from gaitscope.recognition.ssp.walks import BODY_ROWS, CANVAS, halved
 
 LEAN = -0.3  # of the trends toward the taller figures: a head or feet are lost more often than something is added
 SEARCH = 4  # pixels of a 50-pixel walker, within which a frame's trunk is sought
-SLACK = 2.0  # pixels of misfit within which shifts are averaged, for a fraction of a pixel
+SOFTNESS = 2.0  # pixels of misfit within which shifts are averaged, for a fraction of a pixel
 
 
 def windows(figures: list[Figure]) -> tuple[np.ndarray, np.ndarray]:
@@ -32,7 +32,7 @@ def _trunk_offsets(silhouettes: np.ndarray) -> np.ndarray:
     offsets = []
     for image in upper:
         misfit = cv2.matchTemplate(image, mean, cv2.TM_SQDIFF)
-        weights = np.exp((misfit.min() - misfit) / (255**2 * SLACK))
+        weights = np.exp((misfit.min() - misfit) / (255**2 * SOFTNESS))
         offsets.append([mean_column(weights), mean_column(weights.T)])
     return 2 * (offsets - np.median(offsets, axis=0))
 
@@ -42,11 +42,20 @@ def cut_templates(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """The silhouettes, and the grey pictures if there are any, scaled so that the trend is `BODY_ROWS` tall."""
     greys = [
-        _window(sighting.grey, centre - sighting.origin, height, cv2.BORDER_REPLICATE)
-        for (sighting, *_), centre, height in zip(figures, centres, heights, strict=True)
-        if sighting.grey is not None
+        _window(cutout.grey, centre - cutout.origin, height, cv2.BORDER_REPLICATE)
+        for (cutout, *_), centre, height in zip(figures, centres, heights, strict=True)
+        if cutout.grey is not None
     ]
     return _silhouettes(figures, centres, heights), halved(np.stack(greys)) if len(greys) == len(figures) else None
+
+
+def place_keypoints(figures: list[Figure], centres: np.ndarray, heights: np.ndarray) -> np.ndarray | None:
+    """(N, keypoints, 3) x and y from each template's centre, in body heights, and the confidence."""
+    found = [figure.cutout.keypoints for figure in figures if figure.cutout.keypoints]
+    if len(found) < len(figures):
+        return None
+    places = (np.array([one.pixels for one in found]) - centres[:, None]) / heights[:, None, None]
+    return np.dstack([places, [one.confidence for one in found]]).astype(np.float32)
 
 
 def _silhouettes(figures: list[Figure], centres: np.ndarray, heights: np.ndarray) -> np.ndarray:

@@ -10,11 +10,12 @@ from gaitscope.errors import InputError
 
 TemplateKind = Literal["binary", "foreground", "grey"]
 
+USUAL_CADENCES = (80, 145)  # steps a minute: the paper's range for walking
 BODY_ROWS = 100  # a stored silhouette's mean height in pixels: twice the paper's, so that shape keeps its detail
 CANVAS = (120, 96)  # rows and columns around it: room for a long stride, and an empty border for shifts
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Pass:
     """One walk through the picture in one direction, over the evenly spaced frames that show the whole walker."""
 
@@ -25,6 +26,11 @@ class Pass:
     greys: np.ndarray | None  # (N, 60, 48) uint8, the same window of the picture; None for ready silhouettes
     centres: np.ndarray  # (N, 2) the window's centre (x, y) from the picture's centre, in picture heights
     heights: np.ndarray  # (N,) the trend of the walker's height, in picture heights
+    # (N, keypoints, 3) x and y from the window's centre in body heights, and confidence; from the learned detector
+    keypoints: np.ndarray | None = None
+
+    def __repr__(self) -> str:
+        return f"<Pass: frames {self.frames[0]} to {self.frames[-1]}, {self.strides:.1f} strides>"
 
     @property
     def strides(self) -> float:
@@ -46,11 +52,20 @@ class Pass:
         return self.greys * binary if kind == "foreground" else self.greys
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class CameraWalk:
     """One person's passes before one camera."""
 
     passes: tuple[Pass, ...]
+
+    def __repr__(self) -> str:
+        strides = sum(one.strides for one in self.passes)
+        return f"<CameraWalk: {len(self.passes)} pass{'es' * (len(self.passes) != 1)}, {strides:.1f} strides>"
+
+    @property
+    def activity(self) -> str | None:
+        """ "walk" at a cadence that only walkers have. One camera cannot tell a run from a very quick walk."""
+        return None if (self.cadence_steps_min or 0) > USUAL_CADENCES[1] else "walk"
 
     @property
     def cadence_steps_min(self) -> float | None:
