@@ -19,11 +19,11 @@ from pathlib import Path
 import numpy as np
 from corpus import LABS, MESH, is_full_body, recordings
 
-from gaitscope.api.batch import run_tasks
 from gaitscope.api.tracking import track
 from gaitscope.body_model import Motion
 from gaitscope.body_model.skeleton import LENGTHS, SOLES
 from gaitscope.gait.course import over_ground
+from gaitscope.jobs import run_tasks
 from gaitscope.motion_model import MotionModel, cycles_of, learn
 from gaitscope.motion_model.channels import LEG_LENGTHS
 from gaitscope.simulation.scenes import Scene, render

@@ -1,6 +1,5 @@
 from .api.analysis import Analysis as Analysis
 from .api.analysis import analyze as analyze
-from .api.batch import Outcome as Outcome
 from .api.calibration import calibrate as calibrate
 from .api.calibration import write_board as write_board
 from .api.contents import info as info
@@ -35,6 +34,7 @@ from .errors import TrackingError as TrackingError
 from .gait import GaitReport as GaitReport
 from .gait import SideMeasures as SideMeasures
 from .gait import Stride as Stride
+from .jobs import Outcome as Outcome
 from .mocap import motion_from_points as motion_from_points
 from .mocap import read_motion as read_motion
 from .motion_model import MotionModel as MotionModel

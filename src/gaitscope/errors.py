@@ -1,5 +1,9 @@
 """The errors that callers can act on."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 
@@ -29,3 +33,19 @@ class TrackingError(GaitscopeError):
     """The body could not be fitted to what the cameras saw."""
 
     attempt: Any = None  # the `TrackedMotion` that was refused, if the fit got that far
+
+
+def naming(path: Path | None, message: str) -> str:
+    """The message, led by the input's path unless it names the input already."""
+    named = path is None or re.search(rf"(?<![\w.-]){re.escape(str(path))}(?=[:,/\\]|$)", message)
+    return message if named else f"{path}: {message}"
+
+
+@contextmanager
+def about(path: Path | None) -> Iterator[None]:
+    """Make the errors of code that knows no file name this one."""
+    try:
+        yield
+    except GaitscopeError as error:
+        error.args = (naming(path, str(error)),)
+        raise

@@ -1,8 +1,9 @@
 import pytest
 
 from gaitscope.api.inputs import kind_of
-from gaitscope.api.reading import fingerprint, options_for, source_hash
+from gaitscope.api.reading import options_for
 from gaitscope.errors import InputError
+from gaitscope.storage.fingerprints import fingerprint, source_hash
 
 
 def lay_out(folder, *names):

@@ -9,13 +9,13 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import gaitscope
-from gaitscope.api.reading import source_hash
 from gaitscope.gait.pooling import pool_trials
 from gaitscope.report.player import player_data
 from gaitscope.report.population import population_bands
 from gaitscope.report.study import study_page
 from gaitscope.simulation.scenes import Scene, render
 from gaitscope.simulation.walkers import make_person, walk
+from gaitscope.storage.fingerprints import source_hash
 from gaitscope.storage.results import Origin
 
 WALKER = "<script>document.title='broken'</script>"

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from gaitscope import gait
-from gaitscope.api.reading import about
 from gaitscope.api.walks import Walk, load_motion, path_of
-from gaitscope.errors import InputError
+from gaitscope.errors import InputError, about
 from gaitscope.gait.selection import Events
 from gaitscope.motion_model import MotionModel, style_of
 from gaitscope.recognition.speed import style_speed

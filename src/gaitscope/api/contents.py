@@ -8,10 +8,10 @@ import numpy as np
 
 from gaitscope.api.analysis import analyze
 from gaitscope.api.inputs import kind_of
-from gaitscope.api.reading import ReadOptions, about, camera_stream, read_input
+from gaitscope.api.reading import ReadOptions, camera_stream, read_input
 from gaitscope.body_model import Motion
 from gaitscope.body_model.skeleton import SEGMENTS
-from gaitscope.errors import StaticTrialError
+from gaitscope.errors import StaticTrialError, about
 from gaitscope.files import PathLike
 from gaitscope.storage.database import is_database, transaction
 from gaitscope.storage.lists import is_list, read_list

@@ -9,19 +9,20 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from gaitscope.api.batch import Outcome, Progress, attempt, distinct
 from gaitscope.api.enrolment import Enrolment, Lists, entries_of, pack, pack_input, run_entries, store_all
 from gaitscope.api.gallery import Gallery, load
 from gaitscope.api.identification import RANKING_LENGTH, Identification, describe_input, match
 from gaitscope.api.inputs import kind_of
-from gaitscope.api.reading import ReadOptions, about, source_hash
+from gaitscope.api.reading import ReadOptions
 from gaitscope.api.sensors import Described, branch, check_method, describe
 from gaitscope.api.walks import Walk, path_of, refuse_options
 from gaitscope.body_model import Motion
-from gaitscope.errors import InputError
+from gaitscope.errors import InputError, about
 from gaitscope.files import PathLike
+from gaitscope.jobs import Outcome, Progress, attempt, distinct
 from gaitscope.motion_model import MotionModel, Style
 from gaitscope.storage.database import Kind, Recording, new_database, scrub, transaction
+from gaitscope.storage.fingerprints import source_hash
 from gaitscope.storage.lists import Entry
 from gaitscope.storage.names import absolute, normalized, person_name
 from gaitscope.storage.results import Result

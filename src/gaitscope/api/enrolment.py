@@ -9,17 +9,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from gaitscope.api.batch import Outcome, Progress, Task, naming, run_tasks, worth_processes
-from gaitscope.api.inputs import kind_of
-from gaitscope.api.reading import check_options, options_for, read_input, source_hash
+from gaitscope.api.inputs import kind_of, worth_processes
+from gaitscope.api.reading import check_options, options_for, read_input
 from gaitscope.api.sensors import bare, branch, kind_of_walk
 from gaitscope.body_model import Motion
-from gaitscope.errors import InputError
+from gaitscope.errors import InputError, naming
 from gaitscope.files import PathLike
+from gaitscope.jobs import Outcome, Progress, Task, run_tasks
 from gaitscope.motion_model import Style
 from gaitscope.recognition.features import SCALED_BY_HEIGHT
 from gaitscope.storage.codec import to_compact, to_npz
 from gaitscope.storage.database import DatabaseError, Recording, Store, content_hash
+from gaitscope.storage.fingerprints import source_hash
 from gaitscope.storage.lists import Entry, read_list
 from gaitscope.storage.names import absolute, person_name, printable
 

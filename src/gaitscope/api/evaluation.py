@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack, cast
 
-from gaitscope.api.batch import Outcome, Progress
 from gaitscope.api.enrolment import Lists, entries_of, run_entries
 from gaitscope.api.inputs import kind_of
-from gaitscope.api.reading import ReadOptions, read_input, source_hash
+from gaitscope.api.reading import ReadOptions, read_input
 from gaitscope.api.sensors import Described, branch, check_method, describe
 from gaitscope.errors import InputError
+from gaitscope.jobs import Outcome, Progress
 from gaitscope.recognition import evaluation
 from gaitscope.recognition.evaluation import Estimate, Sample
 from gaitscope.recognition.metrics import proportion
+from gaitscope.storage.fingerprints import source_hash
 from gaitscope.storage.lists import Entry, column_name
 
 

@@ -1,9 +1,11 @@
 """What kind of input a path is, judged by what it holds."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from gaitscope.errors import InputError, NotARecordingError
+from gaitscope.jobs import MANY_FILES, attempt
 from gaitscope.storage.lists import is_list
 from gaitscope.storage.results import FILES, is_result
 from gaitscope.storage.sheets import has_columns
@@ -11,6 +13,8 @@ from gaitscope.storage.study import CONTROLS, STUDY_COLUMNS, STUDY_PAGE
 from gaitscope.storage.summary import SUMMARY, is_summary
 
 InputKind = Literal["mocap", "capture", "result", "camera"]
+
+MANY_CAPTURES = 4  # from this many, worker processes repay their start, since tracking holds the GIL half of the time
 
 # The sample's AVI mode stamps anything slower as 25 Hz, so the step asks for images.
 _ZED = (
@@ -34,6 +38,13 @@ def kind_of(path: Path) -> InputKind:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder. Check the path.")
     return _folder_kind(path) if path.is_dir() else _file_kind(path)
+
+
+def worth_processes(paths: Sequence[Path]) -> bool:
+    """Whether these inputs are enough work to repay the start of worker processes."""
+    if not MANY_CAPTURES <= len(paths) < MANY_FILES:
+        return len(paths) >= MANY_FILES
+    return sum(attempt(path, kind_of).value == "capture" for path in paths) >= MANY_CAPTURES
 
 
 def names_a_list(path: Path) -> bool:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gaitscope.api.batch import attempt, distinct
 from gaitscope.api.inputs import InputKind, kind_of, names_a_list
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike
+from gaitscope.jobs import attempt, distinct
 from gaitscope.storage.lists import Entry, read_list
 from gaitscope.storage.names import absolute
 from gaitscope.storage.results import is_result

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from gaitscope.api.analysis import analyze
 from gaitscope.api.database import Database
-from gaitscope.api.reading import about, is_capture_of
 from gaitscope.api.walks import Walk, chosen, load_motion, load_walk, path_of, refuse_options
 from gaitscope.body_model import Motion
-from gaitscope.errors import InputError
+from gaitscope.errors import InputError, about
 from gaitscope.files import PathLike, atomic_path
 from gaitscope.gait.selection import Events, Selection
 from gaitscope.motion_model import MotionModel, style_of
 from gaitscope.report import SIGNATURE
 from gaitscope.storage.database import DatabaseError, is_database
+from gaitscope.storage.fingerprints import is_capture_of
 from gaitscope.storage.names import absolute, printable
 from gaitscope.storage.results import REPORT, Result, is_result, read_origin
 

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gaitscope.api.calibration import check_output, source_digest
-from gaitscope.api.reading import about
 from gaitscope.calibration.rig_files import write_rig
-from gaitscope.errors import InputError
+from gaitscope.errors import InputError, about
 from gaitscope.files import PathLike
 from gaitscope.motion_model import MotionModel
 from gaitscope.stereo.capture import open_capture

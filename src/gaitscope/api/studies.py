@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from gaitscope.api.analysis import analyze
-from gaitscope.api.batch import Outcome, Progress, Task, attempt, brief, naming, run_tasks, worth_processes
-from gaitscope.api.inputs import InputKind, kind_of
+from gaitscope.api.inputs import InputKind, kind_of, worth_processes
 from gaitscope.api.listing import Trial, gather, is_study, listed
 from gaitscope.api.pooling import check_tables, pool_controls, pool_study
-from gaitscope.api.reading import CaptureOptions, MocapOptions, check_options, fingerprint, options_for, source_hash
+from gaitscope.api.reading import CaptureOptions, MocapOptions, check_options, options_for
 from gaitscope.api.walks import OptionError, chosen
 from gaitscope.body_model import Motion
-from gaitscope.errors import GaitscopeError, InputError
+from gaitscope.errors import GaitscopeError, InputError, naming
 from gaitscope.files import PathLike, atomic_path
 from gaitscope.gait.selection import Events, Selection
+from gaitscope.jobs import Outcome, Progress, Task, attempt, brief, run_tasks
 from gaitscope.motion_model import MotionModel
+from gaitscope.storage.fingerprints import fingerprint, source_hash
 from gaitscope.storage.names import absolute, result_names
 from gaitscope.storage.results import (
     FILES,

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from gaitscope.api.reading import about
-from gaitscope.errors import GaitscopeError, InputError, SceneError, TrackingError
+from gaitscope.errors import GaitscopeError, InputError, SceneError, TrackingError, about
 from gaitscope.motion_model import MotionModel
 from gaitscope.stereo.capture import IN_MEMORY, Capture, Frames, RigSource, open_capture
 from gaitscope.stereo.observations import Observations

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gaitscope.api.inputs import kind_of
-from gaitscope.api.reading import CaptureOptions, MocapOptions, ReadOptions, about, read_input
+from gaitscope.api.reading import CaptureOptions, MocapOptions, ReadOptions, read_input
 from gaitscope.body_model import Motion
-from gaitscope.errors import InputError
+from gaitscope.errors import InputError, about
 from gaitscope.files import PathLike
 from gaitscope.gait import Selection
 from gaitscope.motion_model import MotionModel

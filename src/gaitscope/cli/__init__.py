@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from gaitscope.api.batch import collect_garbage_rarely
 from gaitscope.cli import calibration, contents, database, demo, models, recognition, reporting, studies, terminal
+from gaitscope.jobs import collect_garbage_rarely
 
 app = typer.Typer(
     name="gaitscope",

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 if TYPE_CHECKING:
-    from gaitscope.api.batch import Outcome, Progress
+    from gaitscope.jobs import Outcome, Progress
 
 _PREFIXES = {logging.DEBUG: "debug", logging.INFO: "note", logging.WARNING: "warning", logging.ERROR: "error"}
 log = logging.getLogger("gaitscope")
@@ -21,7 +21,8 @@ log = logging.getLogger("gaitscope")
 
 class _NoteHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from gaitscope.api.batch import current_input, naming
+        from gaitscope.errors import naming
+        from gaitscope.jobs import current_input
 
         # sys.stderr is looked up each time, since a progress bar replaces it to keep notes above itself.
         message = naming(current_input.get(), _with_flags(self.format(record)))
@@ -46,7 +47,7 @@ def show_notes(*, quiet: bool, debug: bool) -> None:
 
 
 def show_failure(error: Exception) -> None:
-    from gaitscope.api.batch import explain
+    from gaitscope.jobs import explain
 
     log.debug("failed", exc_info=error)
     sys.stderr.write(f"error: {_with_flags(explain(error))}\n")

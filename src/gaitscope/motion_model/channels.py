@@ -19,7 +19,7 @@ CHANNEL_SEGMENTS = np.array([SEGMENTS.index(segment) for segment, _ in POSE_AXES
 ORDERS = (np.arange(TERMS) + 1) // 2  # each term's harmonic
 TERM_POWER = np.where(ORDERS == 0, 1.0, 0.5)  # each term's mean square over a cycle
 
-LEAST_LEVER = 0.02  # leg lengths a radian: a twist that moves no joint still turns the skin around it
+MIN_LEVER = 0.02  # leg lengths a radian: a twist that moves no joint still turns the skin around it
 
 _SINE_LAG = np.where((ORDERS > 0) & (np.arange(TERMS) % 2 == 0), np.pi / 2, 0.0)
 # A typical body's lengths, in leg lengths.
@@ -59,6 +59,6 @@ def displacement_scale() -> np.ndarray:
     pose = [next((bend for part, bend in bends.items() if segment.endswith(part)), 0.0) for segment, _ in POSE_AXES]
     about, nudges = np.array([*pose, 0, 0, 0]), 1e-4 * np.eye(CHANNELS)
     slopes = (typical_points(about + nudges) - typical_points(about - nudges)) / 2e-4
-    gram = np.einsum("apx,bpx->ab", slopes, slopes) / slopes.shape[1] + LEAST_LEVER**2 * np.eye(CHANNELS)
+    gram = np.einsum("apx,bpx->ab", slopes, slopes) / slopes.shape[1] + MIN_LEVER**2 * np.eye(CHANNELS)
     values, vectors = np.linalg.eigh(gram)
     return vectors * np.sqrt(values) @ vectors.T

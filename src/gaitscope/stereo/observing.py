@@ -141,8 +141,8 @@ def _same_person(known: Sequence[View], index: int, candidates: Sequence[View]) 
     first, rivals = known[index], [one for one in known if np.isin(one.times, known[index].times).any()]
     table = [[compare_views(one, view) for view in candidates] for one in rivals]
     agreements, costs = table[rivals.index(first)], np.array([[one.cost for one in row] for row in table])
-    own = np.flatnonzero(costs.argmin(0) == rivals.index(first))
-    if not len(own):
+    own = np.flatnonzero(costs.argmin(0) == rivals.index(first)).tolist()
+    if not own:
         return candidates[0], Agreement()
     best, *rest = sorted(own, key=lambda column: agreements[column].cost)
     agreement = agreements[best]

@@ -10,7 +10,7 @@ def kernel(fastmath: bool = False) -> Callable[[Callable[..., Any]], Callable[..
     """A decorator. The compiled code is kept between runs, unless no folder for that can be written to."""
 
     def compile_lazily(function: Callable[..., Any]) -> Callable[..., Any]:
-        options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+        options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
         try:
             return njit(cache=True, **options)(function)
         except RuntimeError:

@@ -5,7 +5,6 @@ import gc
 import logging
 import os
 import queue
-import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -15,7 +14,7 @@ from logging.handlers import QueueHandler
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
-from gaitscope.errors import GaitscopeError, InputError, NotARecordingError, StaticTrialError
+from gaitscope.errors import GaitscopeError, InputError, NotARecordingError, StaticTrialError, naming
 from gaitscope.files import PathLike
 from gaitscope.storage.names import absolute
 
@@ -24,7 +23,6 @@ Status = Literal["ok", "skipped", "failed"]
 
 CONNECT_TIMEOUT_S = 10
 MANY_FILES = 100  # from this many mocap files, worker processes repay the second that they take to start
-MANY_CAPTURES = 4  # likewise, since tracking holds the GIL for half of its time
 # Workers already fill the cores, so JAX's and OpenCV's own threads would only get in each other's way.
 ONE_THREAD = {"PJRT_NPROC": "1", "JAX_CPU_ENABLE_ASYNC_DISPATCH": "0", "OPENCV_FOR_THREADS_NUM": "1"}
 # The input that this thread works on, so that a handler can say which one a note is about.
@@ -83,24 +81,9 @@ def explain(error: Exception) -> str:
     return f"unexpected {type(error).__name__}: {error}. Run `gaitscope --debug ...` and report what it prints."
 
 
-def naming(path: Path | None, message: str) -> str:
-    """The message, led by the input's path unless it names the input already."""
-    named = path is None or re.search(rf"(?<![\w.-]){re.escape(str(path))}(?=[:,/\\]|$)", message)
-    return message if named else f"{path}: {message}"
-
-
 def brief(error: Exception) -> str:
     """Another library's error, on one short line."""
     return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
-
-
-def worth_processes(paths: Sequence[Path]) -> bool:
-    """Whether these inputs are enough work to repay the start of worker processes."""
-    if not MANY_CAPTURES <= len(paths) < MANY_FILES:
-        return len(paths) >= MANY_FILES
-    from gaitscope.api.inputs import kind_of
-
-    return sum(attempt(path, kind_of).value == "capture" for path in paths) >= MANY_CAPTURES
 
 
 def run_tasks(
