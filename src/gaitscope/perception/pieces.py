@@ -11,7 +11,7 @@ from gaitscope.perception.sightings import Detection, label
 
 MIN_ROWS = 20  # pixels; a smaller figure shows no gait
 BRIDGE = np.array([0.04, 0.3])  # of the tallest piece's height (across, up): pieces nearer than this are one person
-FRAGMENT = 0.6  # of someone's last height: a shorter piece that lies where they were is theirs
+FRAGMENT = 0.6  # of someone's last height: a shorter piece that lies mostly where they were is theirs
 
 
 def people_from_pieces(foregrounds: Iterable[Foreground | None]) -> Iterator[list[Detection]]:
@@ -30,7 +30,7 @@ def _people(foreground: Foreground, before: list[np.ndarray]) -> tuple[list[Dete
     for box in before:
         shared = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(axis=1)
         shared[0] = 0
-        theirs = (4 * shared > stats[:, 2] * stats[:, 3]) & (stats[:, 3] < FRAGMENT * (box[3] - box[1]))
+        theirs = (2 * shared > stats[:, 2] * stats[:, 3]) & (stats[:, 3] < FRAGMENT * (box[3] - box[1]))
         owners[theirs] = owners[shared.argmax()]
     areas = np.bincount(owners, stats[:, cv2.CC_STAT_AREA])
     people, found = [], []

@@ -12,7 +12,8 @@ from gaitscope.recognition.ssp.gallery import OTHER_VIEW, CameraEstimator
 from gaitscope.recognition.ssp.signatures import VIEWS, PassSignature
 
 CUE_SPREAD = 0.25  # the standard deviation of strangers' log distances by one cue
-CUE_CORRELATION = 0.12  # between two cues' scores for a stranger
+# Between two cues' scores for a stranger. In ready silhouettes the edges only repeat the outline.
+VIDEO_CORRELATION, SILHOUETTE_CORRELATION = 0.12, 0.22
 TEMPLATE_NORMALISATION = 0.45  # share taken out of how near a pass is to everybody: an average build attracts probes
 MAX_CUE_SCORE = 4.0  # one cue alone names nobody: a stranger may wear the same coat
 MAX_COHORT = 200  # passes that stand for everybody
@@ -78,7 +79,8 @@ class _ViewGallery:
                 sums[gallery.people] += gallery.cue.weight * gallery.scores(usable)
                 weights[gallery.people] += gallery.cue.weight
                 squares[gallery.people] += gallery.cue.weight**2
-        spread = np.sqrt((1 - CUE_CORRELATION) * squares + CUE_CORRELATION * weights**2)
+        correlation = VIDEO_CORRELATION if len(passes[0].units) > 1 else SILHOUETTE_CORRELATION
+        spread = np.sqrt((1 - correlation) * squares + correlation * weights**2)
         scores = np.divide(sums, spread, out=np.full(people, -np.inf), where=weights > 0)
         # A likeness across views is chance. It orders the people, but leaves them no nearer than a typical stranger.
         return scores if alike else scores - max(scores.max(), 0)
