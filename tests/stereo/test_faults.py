@@ -63,6 +63,11 @@ def test_sound_captures_pass(triplet, fast_pair):
         assert check(open_capture(frames, rig, fps=fps)) is None
 
 
+def test_so_does_a_walker_who_is_small_and_goes_away(tmp_path):
+    render(Scene(walk(make_person(3), speed=1.1, duration=4.2), seed=3, direction_deg=50), tmp_path)
+    assert check(open_capture(tmp_path)) is None
+
+
 @pytest.mark.parametrize(("name", "lost"), [("left", [3]), ("right", [15]), ("top", [25]), ("left", [14, 15, 16])])
 def test_a_camera_that_loses_frames_is_out_of_step(triplet, name, lost):
     rig, frames = triplet

@@ -72,8 +72,9 @@ def _line_lags(ours: np.ndarray, theirs: np.ndarray) -> Iterator[_Lag]:
     moving = ours.sum(1) >= MIN_MOVING_SAMPLES
     if moving.sum() < MIN_MOVING_FRAMES:
         return
+    noise = np.sqrt(1 + ours.sum(1) + theirs.sum(1))  # of counting, which is most of a distant walker's mismatch
     for lag in LINE_LAGS:
-        shares = (1 + np.abs(ours - np.roll(theirs, lag, axis=0)).sum(1)) / (1 + np.abs(ours - theirs).sum(1))
+        shares = (noise + np.abs(ours - np.roll(theirs, lag, axis=0)).sum(1)) / (noise + np.abs(ours - theirs).sum(1))
         total, start = _best_run(-np.log(shares).clip(-LINE_CAP, LINE_CAP) * moving)
         yield _Lag(total / LINE_PROOF, lag, start)
         # A jump in exposure sways only one frame set, and so not the median.
