@@ -134,7 +134,7 @@ def test_every_walker_gets_a_result_and_a_row_and_one_failure_stops_no_other(tra
         return SimpleNamespace(fit=lambda: tracked.append(file), motion=lambda: gaitscope.read_motion(file))
 
     files = ["stranger.trc", "empty.c3d", "P01/Walk01.trc"]
-    monkeypatch.setattr("gaitscope.api.tracking.begin_jobs", lambda *_, **__: map(job, files))
+    monkeypatch.setattr("gaitscope.api.tracking.begin_tracking", lambda *_, **__: map(job, files))
     for _ in range(2):
         done = run("track a -o out --walker all")
         assert (done.status, "(walker 2)" in done.err) == (1, True)

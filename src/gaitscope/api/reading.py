@@ -76,7 +76,7 @@ def read_input(path: PathLike, **options: Unpack[ReadOptions]) -> "Motion | Came
             return track(path, **_only(options, CaptureOptions))
         from gaitscope.recognition.ssp import read_walk
 
-        return read_walk(camera_stream(path), fps=options.get("fps"))
+        return read_walk(camera_stream(path), fps=options.get("fps"), detector=options.get("detector"))
 
 
 def check_options(options: Mapping[str, Any], allowed: type = ReadOptions) -> None:

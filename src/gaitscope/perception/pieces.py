@@ -10,7 +10,8 @@ from gaitscope.perception.detectors.background import MAX_PEOPLE, above_the_feet
 from gaitscope.perception.sightings import Detection, label
 
 MIN_ROWS = 20  # pixels; a smaller figure shows no gait
-BRIDGE = np.array([0.04, 0.3])  # of the tallest piece's height (across, up): pieces nearer than this are one person
+JOIN = (0.04, 0.2)  # of their height (across, up): pieces nearer than this are one person
+MAX_PIECES = 40  # in a frame; the smaller ones beyond are noise
 FRAGMENT = 0.6  # of someone's last height: a shorter piece that lies mostly where they were is theirs
 
 
@@ -25,12 +26,12 @@ def people_from_pieces(foregrounds: Iterable[Foreground | None]) -> Iterator[lis
 def _people(foreground: Foreground, before: list[np.ndarray]) -> tuple[list[Detection], list[np.ndarray]]:
     """With their boxes (left, top, right, bottom) in the view, as `before` has those of the last frame."""
     corner = np.tile([foreground.window[1].start, foreground.window[0].start], 2)
-    count, groups, stats, _ = cv2.connectedComponentsWithStats(_bridged(foreground.changed))
-    boxes, owners = np.c_[stats[:, :2], stats[:, :2] + stats[:, 2:4]] + corner, np.arange(count)
+    groups, stats = _grouped(foreground.changed)
+    boxes, owners, sizes = stats[:, :4] + corner, np.arange(len(stats)), stats[:, 2:4] - stats[:, :2]
     for box in before:
         shared = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(axis=1)
         shared[0] = 0
-        theirs = (2 * shared > stats[:, 2] * stats[:, 3]) & (stats[:, 3] < FRAGMENT * (box[3] - box[1]))
+        theirs = (2 * shared > sizes.prod(axis=1)) & (sizes[:, 1] < FRAGMENT * (box[3] - box[1]))
         owners[theirs] = owners[shared.argmax()]
     areas = np.bincount(owners, stats[:, cv2.CC_STAT_AREA])
     people, found = [], []
@@ -44,12 +45,28 @@ def _people(foreground: Foreground, before: list[np.ndarray]) -> tuple[list[Dete
     return people, found
 
 
-def _bridged(mask: np.ndarray) -> np.ndarray:
-    """With a margin about each piece but the largest. A speck's is small, so it joins only what it nearly touches."""
-    bridged = mask.astype(np.uint8)
-    pieces = cv2.connectedComponentsWithStats(bridged)[2][1:]
-    reach = BRIDGE * pieces[:, cv2.CC_STAT_HEIGHT].max(initial=0)
-    for x, y, width, height, area in pieces[np.argsort(-pieces[:, cv2.CC_STAT_AREA])[1:]].tolist():
-        across, up = np.minimum(reach, np.sqrt(area) * np.array([0.25, 1])).round().astype(int).tolist()
-        cv2.rectangle(bridged, (x - across, y - up), (x + width - 1 + across, y + height - 1 + up), 1, cv2.FILLED)
-    return bridged
+def _grouped(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's group of pieces (0: none), and each group's left, top, right, bottom and area."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    stats[:, 2:4] += stats[:, :2]
+    largest = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA])[:MAX_PIECES]
+    waiting = dict(zip(largest.tolist(), stats[largest].tolist(), strict=True))
+    group_of, groups = np.zeros(count, int), [[0] * 5]
+    while waiting:
+        joined, members = [next(iter(waiting))], []
+        while joined:
+            group_of[joined] = len(groups)
+            members += [waiting.pop(piece) for piece in joined]
+            left, top, right, bottom, areas = zip(*members, strict=True)
+            group = [min(left), min(top), max(right), max(bottom), sum(areas)]
+            joined = [number for number, piece in waiting.items() if _belongs(piece, group)]
+        groups.append(group)
+    return group_of[labels], np.array(groups)
+
+
+def _belongs(piece: list[int], group: list[int]) -> bool:
+    across, up = (max(piece[axis], group[axis]) - min(piece[axis + 2], group[axis + 2]) for axis in (0, 1))
+    heights = piece[3] - piece[1], group[3] - group[1]
+    beside = up < -FRAGMENT * min(heights) and heights[0] > FRAGMENT * heights[1]
+    reach = piece[4] ** 0.5  # a speck joins only what it nearly touches
+    return not beside and across < min(JOIN[0] * heights[1], reach / 4) and up < min(JOIN[1] * sum(heights), reach)
