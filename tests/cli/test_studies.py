@@ -72,11 +72,11 @@ def tracked(study, monkeypatch):
 
     calls = []
 
-    def track(capture, model, **options):
+    def begin_tracking(capture, model, **options):
         calls.append((capture.name, options))
-        return gaitscope.read_motion("stranger.trc")
+        return [SimpleNamespace(motion=lambda: gaitscope.read_motion("stranger.trc"))]
 
-    monkeypatch.setattr(tracking, "track", track)
+    monkeypatch.setattr(tracking, "begin_tracking", begin_tracking)
     for name in ("a", "b"):
         Path(name).mkdir()
         for file in ("left.mp4", "right.mp4", "rig.toml"):
@@ -131,10 +131,10 @@ def test_every_walker_gets_a_result_and_a_row_and_one_failure_stops_no_other(tra
     import gaitscope
 
     def job(file):
-        return SimpleNamespace(fit=lambda: tracked.append(file), motion=lambda: gaitscope.read_motion(file))
+        return SimpleNamespace(motion=lambda: tracked.append(file) or gaitscope.read_motion(file))
 
     files = ["stranger.trc", "empty.c3d", "P01/Walk01.trc"]
-    monkeypatch.setattr("gaitscope.api.tracking.begin_tracking", lambda *_, **__: map(job, files))
+    monkeypatch.setattr("gaitscope.api.tracking.begin_tracking", lambda *_, **__: list(map(job, files)))
     for _ in range(2):
         done = run("track a -o out --walker all")
         assert (done.status, "(walker 2)" in done.err) == (1, True)
