@@ -90,7 +90,9 @@ def _read(
         allowed = MocapOptions.__annotations__.keys() - (set() if path.suffix.lower() == _UNTIMED_MOCAP else {"fps"})
         refuse_options(options, "this mocap file", allowed)
     else:
-        refuse_options(options, *(("a stored result",) if kind == "result" else ("one camera's silhouettes", ["fps", "detector"])))
+        refuse_options(
+            options, *(("a stored result",) if kind == "result" else ("one camera's silhouettes", ["fps", "detector"]))
+        )
     return read_input(path, **_given(options))
 
 
