@@ -48,7 +48,7 @@ def _people(foreground: Foreground, before: list[np.ndarray]) -> tuple[list[Dete
 def _grouped(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's group of pieces (0: none), and each group's left, top, right, bottom and area."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    stats[:, 2:4] += stats[:, :2]
+    stats[:, 2:4] = stats[:, :2] + stats[:, 2:4]
     largest = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA])[:MAX_PIECES]
     waiting = dict(zip(largest.tolist(), stats[largest].tolist(), strict=True))
     group_of, groups = np.zeros(count, int), [[0] * 5]
@@ -61,7 +61,7 @@ def _grouped(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             group = [min(left), min(top), max(right), max(bottom), sum(areas)]
             joined = [number for number, piece in waiting.items() if _belongs(piece, group)]
         groups.append(group)
-    return group_of[labels], np.array(groups)
+    return group_of[np.asarray(labels, int)], np.array(groups)
 
 
 def _belongs(piece: list[int], group: list[int]) -> bool:
