@@ -51,7 +51,7 @@ class ReadOptions(CaptureOptions, MocapOptions, total=False):
 
 
 _PATH_OPTIONS = ("rig", "masks", "background", "static", "aliases")
-_UNTIMED_MOCAP = (".amc",)
+UNTIMED_MOCAP = (".amc",)
 
 
 def read_input(path: PathLike, **options: Unpack[ReadOptions]) -> "Motion | CameraWalk":
@@ -68,7 +68,7 @@ def read_input(path: PathLike, **options: Unpack[ReadOptions]) -> "Motion | Came
         if kind == "mocap":
             from gaitscope.mocap import read_motion
 
-            own = _only(options, MocapOptions) | ({} if path.suffix.lower() in _UNTIMED_MOCAP else {"fps": None})
+            own = _only(options, MocapOptions) | ({} if path.suffix.lower() in UNTIMED_MOCAP else {"fps": None})
             return read_motion(path, **own)
         if kind == "capture" or options.get("height"):
             from gaitscope.api.tracking import track

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gaitscope.api.inputs import kind_of
-from gaitscope.api.reading import CaptureOptions, MocapOptions, ReadOptions, read_input
+from gaitscope.api.reading import UNTIMED_MOCAP, CaptureOptions, MocapOptions, ReadOptions, read_input
 from gaitscope.body_model import Motion
 from gaitscope.errors import InputError, about
 from gaitscope.files import PathLike
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from gaitscope.recognition.ssp import CameraWalk
 
 Walk = Motion | Result | PathLike
-
-_UNTIMED_MOCAP = ".amc"
 
 
 class OptionError(InputError, TypeError):
@@ -87,7 +85,7 @@ def _read(
         span = {name: value for name, value in chosen(selection).items() if name != "events"}
         return track(path, model=model, **_given(options), **span)
     if kind == "mocap":
-        allowed = MocapOptions.__annotations__.keys() - (set() if path.suffix.lower() == _UNTIMED_MOCAP else {"fps"})
+        allowed = MocapOptions.__annotations__.keys() - (set() if path.suffix.lower() in UNTIMED_MOCAP else {"fps"})
         refuse_options(options, "this mocap file", allowed)
     else:
         refuse_options(
