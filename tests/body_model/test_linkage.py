@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from gaitscope.body_model.anatomy import PART_SEGMENTS, SIZE_TO_CENTRES, SIZE_TO_LENGTHS, TYPICAL_SIZES, body_of
 from gaitscope.body_model.kinematics import cross_matrices, point_positions, segment_orientations
-from gaitscope.body_model.linkage import CONFIGURATION_SIZE, SCALE, attach, forward_kinematics, local_rotations
+from gaitscope.body_model.linkage import CONFIGURATION_SIZE, SCALE, ForwardKinematics, attach, local_rotations
 from gaitscope.body_model.surface import pose_body, skin_distance
 
 randoms = st.integers(0, 10**6).map(np.random.default_rng)
@@ -21,14 +21,14 @@ def test_derivatives_match_finite_differences(random):
     configuration = random.normal(0, 0.6, CONFIGURATION_SIZE)
     step, growth = random.normal(0, 1e-6, CONFIGURATION_SIZE), random.normal(0, 1e-6, len(TYPICAL_SIZES))
     configuration[SCALE] = step[SCALE] = 0
-    carried = forward_kinematics(
+    kinematics = ForwardKinematics(
         configuration, TYPICAL_SIZES, attach(PART_SEGMENTS, SIZE_TO_CENTRES, all_parameters=True)
     )
     (_, before), (_, after) = posed(configuration), posed(configuration + step, TYPICAL_SIZES + growth)
-    np.testing.assert_allclose(carried.positions, before.centres, atol=1e-9)
-    moved = carried.by_configuration @ step + carried.by_parameters @ growth
+    np.testing.assert_allclose(kinematics.positions, before.centres, atol=1e-9)
+    moved = kinematics.by_configuration @ step + kinematics.by_parameters @ growth
     np.testing.assert_allclose(moved, after.centres - before.centres, atol=1e-9)
-    turned = cross_matrices(carried.turn_by_configuration @ step) @ before.axes
+    turned = cross_matrices(kinematics.turn_by_configuration @ step) @ before.axes
     np.testing.assert_allclose(turned, after.axes - before.axes, atol=1e-9)
 
 

@@ -44,10 +44,7 @@ def test_joints_and_speed(film, error_mm, seed, name):
     assert tracked.floor_to_source[:3, 2] @ truth.motion.floor_to_source[:3, 2] > np.cos(np.radians(1))
 
 
-FAR_SIDE = pytest.mark.xfail(strict=True, reason="behind the near leg, its peak comes out 7° too bent")
-
-
-@pytest.mark.parametrize("direction_deg", [0, pytest.param(180, marks=FAR_SIDE)])
+@pytest.mark.parametrize("direction_deg", [0, 180])
 def test_a_stiff_knee_stays_stiff_on_the_near_and_the_far_side(film, direction_deg):
     capture, truth = film(120, {"stiff_knee": "left"}, direction_deg=direction_deg)
     tracked = gaitscope.track(capture)

@@ -4,6 +4,7 @@ A configuration is the root's position (3), the heading (1), a pose, whose pelvi
 logarithm of a factor on all distances from the root (1), which is zero for a real body.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -38,16 +39,6 @@ class Attached(NamedTuple):
     joint_offsets: np.ndarray  # the same for the segments' joints
 
 
-class Posed(NamedTuple):
-    """Attached points and their Jacobians. A leading axis of the configuration is kept."""
-
-    positions: Array  # (points, 3)
-    axes: Array  # (points, 3, 3) their segments' orientations
-    by_configuration: Array  # (points, 3, CONFIGURATION_SIZE)
-    turn_by_configuration: Array  # (points, 3, CONFIGURATION_SIZE) their segments' angular velocity
-    by_parameters: Array  # (points, 3, parameters)
-
-
 def local_rotations(configuration: Array) -> Array:
     """(..., segments, 3, 3) rotations relative to each parent, with the heading in the pelvis's."""
     xp = configuration.__array_namespace__()
@@ -67,28 +58,54 @@ def attach(segments: np.ndarray, to_offsets: np.ndarray, all_parameters: bool = 
     return Attached(segments, used, *stacked)
 
 
-def forward_kinematics(configuration: Array, parameters: Array, attached: Attached) -> Posed:
-    xp, batch, segments = configuration.__array_namespace__(), configuration.shape[:-1], attached.segments
-    orientations, used = segment_orientations(local_rotations(configuration)), parameters[attached.parameters]
-    rows = xp.moveaxis(orientations, -2, -3).reshape(*batch, 3, -1) * xp.exp(configuration[..., SCALE, None, None])
-    by_parameters = xp.moveaxis(xp.tensordot(rows, attached.offsets, axes=1), -2, -3)
-    points, joints = ((rows @ (offsets @ used)).mT for offsets in (attached.offsets, attached.joint_offsets))
+class ForwardKinematics:
+    """Attached points in a configuration, which may have leading axes. Each Jacobian is computed when asked for."""
 
-    # An entry of a rotation vector turns its segment about a column of the right Jacobian.
-    jacobians = right_jacobians(rotation_vectors(configuration[..., POSE]))
-    columns = xp.moveaxis(orientations @ jacobians, -2, -3).reshape(*batch, 3, -1)[..., 3 * _TURNED[1:] + _AXES]
-    axes = xp.concat([xp.broadcast_to(xp.asarray([[0.0], [0.0], [1.0]]), (*batch, 3, 1)), columns], axis=-1)
-    turn = axes[..., None, :, :] * CHAINS[segments][:, None, _TURNED]
-    lever = points[..., None] - xp.moveaxis(joints[..., None, _TURNED, :], -1, -2)
-    swing = xp.stack(
-        [turn[..., i - 2, :] * lever[..., i - 1, :] - turn[..., i - 1, :] * lever[..., i - 2, :] for i in range(3)],
-        axis=-2,
-    )
-    slide = xp.broadcast_to(xp.eye(3), (*swing.shape[:-1], 3))
-    return Posed(
-        configuration[..., None, ROOT] + points,
-        orientations[..., segments, :, :],
-        xp.concat([slide, swing, points[..., None]], axis=-1),
-        xp.concat([0 * slide, turn, 0 * points[..., None]], axis=-1),
-        by_parameters,
-    )
+    def __init__(self, configuration: Array, parameters: Array, attached: Attached) -> None:
+        xp, used = configuration.__array_namespace__(), parameters[attached.parameters]
+        self._xp, self._configuration, self._attached = xp, configuration, attached
+        self._orientations = segment_orientations(local_rotations(configuration))
+        self._rows = self._side_by_side(self._orientations) * xp.exp(configuration[..., SCALE, None, None])
+        self._points, self._joints = (
+            (self._rows @ (offsets @ used)).mT for offsets in (attached.offsets, attached.joint_offsets)
+        )
+        self.positions = configuration[..., None, ROOT] + self._points  # (points, 3)
+
+    @property
+    def axes(self) -> Array:
+        """(points, 3, 3) their segments' orientations."""
+        return self._orientations[..., self._attached.segments, :, :]
+
+    @cached_property
+    def by_parameters(self) -> Array:
+        """(points, 3, parameters)."""
+        return self._xp.moveaxis(self._xp.tensordot(self._rows, self._attached.offsets, axes=1), -2, -3)
+
+    @cached_property
+    def by_configuration(self) -> Array:
+        """(points, 3, CONFIGURATION_SIZE)."""
+        xp, turn = self._xp, self._turn
+        lever = self._points[..., None] - xp.moveaxis(self._joints[..., None, _TURNED, :], -1, -2)
+        swing = [
+            turn[..., i - 2, :] * lever[..., i - 1, :] - turn[..., i - 1, :] * lever[..., i - 2, :] for i in range(3)
+        ]
+        slide = xp.broadcast_to(xp.eye(3), (*turn.shape[:-1], 3))
+        return xp.concat([slide, xp.stack(swing, axis=-2), self._points[..., None]], axis=-1)
+
+    @property
+    def turn_by_configuration(self) -> Array:
+        """(points, 3, CONFIGURATION_SIZE) their segments' angular velocity."""
+        return self._xp.pad(self._turn, [(0, 0)] * (self._turn.ndim - 1) + [(3, 1)])
+
+    @cached_property
+    def _turn(self) -> Array:
+        """By the heading and the pose. An entry of a rotation vector turns about a column of the right Jacobian."""
+        xp, jacobians = self._xp, right_jacobians(rotation_vectors(self._configuration[..., POSE]))
+        columns = self._side_by_side(self._orientations @ jacobians)[..., 3 * _TURNED[1:] + _AXES]
+        upright = xp.broadcast_to(xp.asarray([[0.0], [0.0], [1.0]]), (*columns.shape[:-1], 1))
+        axes = xp.concat([upright, columns], axis=-1)
+        return axes[..., None, :, :] * CHAINS[self._attached.segments][:, None, _TURNED]
+
+    def _side_by_side(self, matrices: Array) -> Array:
+        """From (segments, 3, 3) to (3, segments · 3)."""
+        return self._xp.moveaxis(matrices, -2, -3).reshape(*matrices.shape[:-3], 3, -1)

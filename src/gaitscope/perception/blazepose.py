@@ -14,6 +14,7 @@ import numpy as np
 from gaitscope.errors import InputError
 from gaitscope.perception.keypoints import Keypoints
 from gaitscope.perception.weights import DETECTION, LANDMARKS, read_weights
+from gaitscope.video.ahead import own_cores
 
 DETECTION_PX, LANDMARK_PX, HEATMAP_PX = 224, 256, 64
 ROI_MARGIN = 1.25  # the networks were trained on squares this much wider than the circle about the body
@@ -126,7 +127,8 @@ def _load(name: str) -> tuple[Any, int, list[int]]:
 
     if (content := read_weights(name)) is None:
         raise InputError("The detector's weights are missing or damaged. Fetch them with `gaitscope models`.")
-    interpreter = Interpreter(model_content=content, num_threads=1)
+    is_alone = threading.current_thread() is threading.main_thread()  # other threads come in sets that fill the cores
+    interpreter = Interpreter(model_content=content, num_threads=own_cores() if is_alone else 1)
     with _without_banner():
         interpreter.allocate_tensors()
     outputs = [output["index"] for output in interpreter.get_output_details()]

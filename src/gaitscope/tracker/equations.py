@@ -50,11 +50,14 @@ class Equations:
     ) -> float:
         """Add Σ weights · (the order-th difference in time of the variables' (knots, k) values)², and return it."""
         stencil, differences = _STENCILS[order], np.diff(values, n=order, axis=0)
+        gradient, diagonals = np.zeros(values.shape), np.zeros((order + 1, *values.shape))
         for i, factor in enumerate(stencil):
             rows = slice(i, i + len(differences))
-            self.border[rows, variables, -1] += factor * weights * differences
+            gradient[rows] += factor * weights * differences
             for apart, other in enumerate(stencil[i:]):
-                self.band[apart][rows, variables, variables] += factor * other * weights
+                diagonals[apart, rows] += factor * other * weights
+        self.border[:, variables, -1] += gradient
+        self.band[: order + 1, :, variables, variables] += diagonals
         return float((weights * differences**2).sum())
 
     def add_gaussian(self, misses: np.ndarray, precision: np.ndarray) -> float:

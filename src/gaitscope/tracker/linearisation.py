@@ -23,8 +23,9 @@ _OWN, _SCENE = slice(CONFIGURATION_SIZE), slice(CONFIGURATION_SIZE, SEEN_SIZE)
 class Linearisation:
     """Terms add to `at_sightings`, `at_knots` or `in_variables`, and `equations` is their sum."""
 
-    def __init__(self, problem: Problem, state: State) -> None:
+    def __init__(self, problem: Problem, state: State, cost_only: bool = False) -> None:
         self.problem, self.state = problem, state
+        self.cost_only = cost_only  # no step will be taken from here
         knots = len(state.local)
         self.cost = 0.0
         self.residuals: dict[str, Any] = {}  # what terms leave for the next stage, and for judging the fit

@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitscope.tracker.linearisation import Linearisation
 from gaitscope.tracker.problem import Problem
-from gaitscope.tracker.solver import Term, linearise, minimise
+from gaitscope.tracker.solver import Descent, Term, linearise, minimise
 from gaitscope.tracker.terms import Stage
 from gaitscope.tracker.terms.departures import Departures
 from gaitscope.tracker.terms.distance import Distance
@@ -27,7 +26,6 @@ from gaitscope.tracker.terms.scale_drift import ScaleDrift
 from gaitscope.tracker.terms.setting import Setting
 from gaitscope.tracker.terms.summed_field import SummedField
 from gaitscope.tracker.terms.surface import Surface
-from gaitscope.tracker.variables import Free
 
 TermKind = Callable[[Problem, Stage], Term]
 PRIORS: tuple[TermKind, ...] = (Feet, JointLimits, Departures, Progression, Population, Setting, ScaleDrift)
@@ -51,7 +49,7 @@ class Plan(NamedTuple):
 BY_KEYPOINTS = (Plan(COARSE, 4, 2, steady=True), Plan(COARSE, 2.5, 1, settled=0.25))
 BY_SURFACE = (Plan(FULL, 5, 1, steady=True), Plan(FULL, 3, 1, steady=True), Plan(FULL, 2.2, 2, steady=True))
 TURNING = Plan(COARSE, 1.5, 2)
-REFINING = (Plan(FULL, 1.6, 2, settled=0.5), Plan(FULL, 1, 2, settled=0.15))
+REFINING = (Plan(FULL, 1.6, 2, settled=0.7), Plan(FULL, 1, 3, settled=0.3))
 TOLERANCE = 0.01  # a stage ends when a step takes less than this share off the cost
 MAX_ROUNDS = 6
 SUSPECT_DEPARTURE_RAD = np.radians(45)  # walks and runs stay within this of the model
@@ -60,12 +58,7 @@ MIN_TURN_RAD, MIN_TURN_GAIN = np.radians(0.75), 0.05
 PLAIN_TURN_GAIN = 0.25  # or, however little, if that takes this share off the cost
 
 
-class Fit(NamedTuple):
-    final: Linearisation
-    free: Free
-
-
-def fit(problem: Problem) -> Fit:
+def fit(problem: Problem) -> Descent:
     """All frames at once. It raises `LinAlgError` if no body settles."""
     settings = problem.settings
     if not problem.has_keypoints or "keypoints" in settings.without:
@@ -74,30 +67,30 @@ def fit(problem: Problem) -> Fit:
     if (
         not problem.has_points
         or settings.without
-        or np.abs(found.final.state["departure"]).max() < SUSPECT_DEPARTURE_RAD
+        or np.abs(found.reached.state["departure"]).max() < SUSPECT_DEPARTURE_RAD
     ):
         return found
     # Either the movement is unusual, or the detector keeps misplacing a limb. The points and the outline tell which.
     blind = _refined(replace(problem, settings=replace(settings, without={"keypoints"})), BY_SURFACE)
     surface = Surface(problem, Stage(problem.start, {}, 1))
-    return min(found, blind, key=lambda one: linearise(problem, [surface], one.final.state).cost)
+    return min(found, blind, key=lambda one: linearise(problem, [surface], one.reached.state, cost_only=True).cost)
 
 
-def _refined(problem: Problem, approach: tuple[Plan, ...]) -> Fit:
+def _refined(problem: Problem, approach: tuple[Plan, ...]) -> Descent:
     stage, blocks = Stage(problem.start, {}, 1), _free_blocks(problem)
     for plan in approach:
         stage = _after(_settle(problem, plan, stage, blocks))
         if problem.in_place and not plan.steady:
             stage.state["belt"][:] = planted_velocity(stage.state)
     if approach is BY_KEYPOINTS and problem.is_first and len(problem.views) > 1 and "turns" not in blocks:
-        settled, _ = _descend(problem, TURNING, stage, blocks)
-        turned, gain = _descend(problem, TURNING, stage := _after(settled), blocks | {"turns"})
-        turn = np.linalg.norm(turned.state["turns"].reshape(-1, 3), axis=1).max()
-        if (turn > MIN_TURN_RAD and gain > MIN_TURN_GAIN) or gain > PLAIN_TURN_GAIN:
+        stage = _after(_descend(problem, TURNING, stage, blocks))
+        turned = _descend(problem, TURNING, stage, blocks | {"turns"})
+        turn = np.linalg.norm(turned.reached.state["turns"].reshape(-1, 3), axis=1).max()
+        if (turn > MIN_TURN_RAD and turned.gain > MIN_TURN_GAIN) or turned.gain > PLAIN_TURN_GAIN:
             stage, blocks = _after(turned), blocks | {"turns"}
     for plan in REFINING:
         stage = _after(final := _settle(problem, plan, stage, blocks))
-    return Fit(final, stage.state.free(blocks))
+    return final
 
 
 def _free_blocks(problem: Problem) -> set[str]:
@@ -111,17 +104,16 @@ def _free_blocks(problem: Problem) -> set[str]:
     return blocks | (set() if "varying-style" in settings.without else {"amplitude", "running"})
 
 
-def _settle(problem: Problem, plan: Plan, stage: Stage, blocks: Collection[str]) -> Linearisation:
+def _settle(problem: Problem, plan: Plan, stage: Stage, blocks: Collection[str]) -> Descent:
     for _ in range(MAX_ROUNDS):
-        reached, gain = _descend(problem, plan, stage, blocks)
-        if gain <= plan.settled:
+        descent = _descend(problem, plan, stage, blocks)
+        if descent.gain <= plan.settled:
             break
-        stage = _after(reached)
-    return reached
+        stage = _after(descent)
+    return descent
 
 
-def _descend(problem: Problem, plan: Plan, stage: Stage, blocks: Collection[str]) -> tuple[Linearisation, float]:
-    """Where one stage ends, and the share that it took off the cost."""
+def _descend(problem: Problem, plan: Plan, stage: Stage, blocks: Collection[str]) -> Descent:
     settings, stage = problem.settings, stage._replace(annealing=plan.annealing)
     kinds = [*plan.terms, *[SummedField] * settings.summed_field]
     left_out = [kind for name, kind in _OPTIONAL.items() if name in settings.without]
@@ -130,5 +122,5 @@ def _descend(problem: Problem, plan: Plan, stage: Stage, blocks: Collection[str]
     return minimise(problem, terms, stage.state, free, plan.max_steps, TOLERANCE)
 
 
-def _after(reached: Linearisation) -> Stage:
-    return Stage(reached.state, reached.residuals, 1)
+def _after(descent: Descent) -> Stage:
+    return Stage(descent.reached.state, descent.reached.residuals, 1)

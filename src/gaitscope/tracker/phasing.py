@@ -10,7 +10,7 @@ import numpy as np
 
 from gaitscope.body_model.anatomy import PART_SEGMENTS, SIZE_TO_LENGTHS, body_of
 from gaitscope.body_model.kinematics import point_positions, segment_orientations
-from gaitscope.body_model.linkage import forward_kinematics, local_rotations
+from gaitscope.body_model.linkage import ForwardKinematics, local_rotations
 from gaitscope.body_model.skeleton import SEGMENTS, SOLES
 from gaitscope.body_model.surface import pose_body
 from gaitscope.perception.keypoints import LIMBS, OPPOSITES, both
@@ -81,7 +81,7 @@ def pose_table(like: State) -> PoseTable:
     balls = np.concatenate([body.centres[:, ~long], body.centres[:, long] + half, body.centres[:, long] - half], axis=1)
     radii = np.median(body.radii, 1)
     keypoints = (
-        forward_kinematics(configurations, like.shared, ATTACHED_KEYPOINTS).positions - configurations[:, None, :3]
+        ForwardKinematics(configurations, like.shared, ATTACHED_KEYPOINTS).positions - configurations[:, None, :3]
     )
     return PoseTable(balls + paths[:, None], np.r_[radii[~long], radii[long], radii[long]], paths, keypoints)
 

@@ -38,6 +38,6 @@ def _trial(first: View, second: View, shift: float, settings: Settings) -> tuple
         pair = [in_frame(view, frame[0]) for view in pair]
         with suppress(np.linalg.LinAlgError):
             for knots in plan_windows(pair)[:1]:
-                final = fit(pose_problem(pair, knots, settings, None)).final
+                final = fit(pose_problem(pair, knots, settings, None)).reached
                 return misfit(score(final)), shift + float(final.state["clocks"][1])
     return np.inf, shift

@@ -27,11 +27,11 @@ from gaitscope.tracker.problem import Settings
 from gaitscope.tracker.result import Quality, TrackedMotion
 from gaitscope.tracker.rhythm import timing_fault
 from gaitscope.tracker.scaling import reconverged, rescaled
-from gaitscope.tracker.solver import factorise
 from gaitscope.tracker.synchronising import synchronised
 from gaitscope.tracker.uncertainty import SAMPLES, uncertainty
 from gaitscope.tracker.variables import State, about_z
 from gaitscope.tracker.windows import SHORTEST_PASS_S, Stretch, at_frames, plan_windows
+from gaitscope.video.ahead import in_threads
 
 MAX_CLOUD_POINTS = 200_000
 STATURE_TOLERANCE = 0.03  # a fitted stature is this near the true one, so a smaller difference says nothing of the rig
@@ -99,8 +99,11 @@ class Tracking:
             self.scale_sd = STATURE_SCALE_SD
         elif self.stature_m and self.windows:
             self._correct_scale(self.stature_m)
-        for knots in self._plan[1:]:
-            self._fit_window(knots)
+        waiting = self._plan[1:]
+        while waiting and all(window.fault for window in self.windows):
+            self.windows += filter(None, [self._fit_window(waiting.pop(0))])
+        # The others keep the first sound one's body and cameras, and so do not depend on each other.
+        self.windows += filter(None, in_threads(self._fit_window, waiting))
 
     def motion(self) -> TrackedMotion:
         """The sound windows, joined. If there are too few, the error holds the failed fit as its `attempt`."""
@@ -150,7 +153,7 @@ class Tracking:
             )
         self.observations, self._to_rig, self.windows = observations, frame[0], []
         self.settings = replace(self.settings, floor_is_measured=frame[1])
-        self._fit_window(self._plan[0])
+        self.windows += filter(None, [self._fit_window(self._plan[0])])
 
     def _correct_scale(self, stature_m: float) -> None:
         given, total = self.observations, 1.0
@@ -172,13 +175,12 @@ class Tracking:
                 f"corrected by {total - 1:+.0%}; calibrate it again"
             )
 
-    def _fit_window(self, knots: np.ndarray) -> None:
+    def _fit_window(self, knots: np.ndarray) -> Window | None:
         first = self.reference.state if self.windows and not self.reference.fault else None
         try:
-            final, free = fit(pose_problem(self._views, knots, self.settings, first))
-            factor = factorise(final, free)
+            final, _, factor = fit(pose_problem(self._views, knots, self.settings, first))
         except np.linalg.LinAlgError:
-            return
+            return None
         state, scores, confidence = final.state, judging.score(final), judging.segment_confidence(final)
         states = [state, *map(state.moved, *factor.samples(SAMPLES, np.random.default_rng(0)))]
         configurations = np.stack([one.configurations for one in states], axis=1)
@@ -188,7 +190,7 @@ class Tracking:
         stretch = Stretch(knots, configurations, confidence)
         fault = judging.fault(final, scores, confidence)
         kept = replace(state)  # without what it has cached
-        self.windows.append(Window(kept, sizes, stretch, scores, final.cost, factor.shared_covariance(), fault))
+        return Window(kept, sizes, stretch, scores, final.cost, factor.shared_covariance(), fault)
 
     def _stature(self) -> float:
         return float(SIZE_TO_STATURE @ self.reference.sizes[0])

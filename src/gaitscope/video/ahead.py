@@ -11,16 +11,23 @@ from typing import TypeVar
 
 import cv2
 
+MAX_THREADS = 4  # each holds frames, or a window of the fit, of its own
+
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 
+def own_cores() -> int:
+    """How many cores one piece of work may use: one in a worker process, since the other workers fill the rest."""
+    return min(max(cv2.getNumThreads(), 1), MAX_THREADS)
+
+
 def in_threads(function: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
     """The function of each item, as many at a time as this process has cores to itself."""
-    with ThreadPoolExecutor(max(cv2.getNumThreads(), 1)) as threads:
-        return list(
-            threads.map(function, items) if len(items) > 1 and cv2.getNumThreads() > 1 else map(function, items)
-        )
+    if min(len(items), own_cores()) < 2:
+        return list(map(function, items))
+    with ThreadPoolExecutor(own_cores()) as threads:
+        return list(threads.map(function, items))
 
 
 def import_ahead(module: str) -> None:
@@ -30,13 +37,13 @@ def import_ahead(module: str) -> None:
         with suppress(Exception):  # the import that is waited for raises it again
             importlib.import_module(module)
 
-    if module not in sys.modules and cv2.getNumThreads() > 1:
+    if module not in sys.modules and own_cores() > 1:
         threading.Thread(target=load).start()
 
 
 def read_ahead(items: Iterator[Item], most: int) -> Iterator[Item]:
     """The same items and errors, of which at most `most` are held before they are asked for."""
-    if cv2.getNumThreads() < 2:  # there is one core, or other workers fill the rest
+    if own_cores() < 2:
         yield from items
         return
     thread = ThreadPoolExecutor(1)

@@ -15,6 +15,7 @@ from av.container import InputContainer
 
 from gaitscope.errors import InputError
 from gaitscope.files import read_bytes
+from gaitscope.video.ahead import own_cores
 from gaitscope.video.framing import Converter, find_framing
 from gaitscope.video.timing import Stamps, read_stamps
 
@@ -24,7 +25,6 @@ Pixels = Literal["bgr", "gray", "raw"]
 MAX_PIXELS = 8192 * 4320
 MAX_IMAGE_MB = 250
 THREADED_PIXELS = 1280 * 700  # smaller frames are decoded sooner than they are looked at
-MAX_THREADS = 4  # of a decoder; each holds frames of its own
 _VIDEO_FORMATS = {"bgr": "bgr24", "gray": "gray", "raw": "gray16le"}
 _IMAGE_FLAGS = {"bgr": cv2.IMREAD_COLOR, "gray": cv2.IMREAD_GRAYSCALE, "raw": cv2.IMREAD_UNCHANGED}
 # Cameras write tags that are not UTF-8. PyAV 19 accepts them and drops this option, which earlier ones need.
@@ -128,9 +128,9 @@ class VideoStream(Stream):
                 videos = container.streams.video
                 if not videos or (codec := videos[0].codec_context) is None or codec.width * codec.height > MAX_PIXELS:
                     raise InputError(f"{self.path}: holds no video of up to 8K. Export it again as H.264.")
-                threads = min(cv2.getNumThreads(), MAX_THREADS) if codec.width * codec.height > THREADED_PIXELS else 1
+                threads = own_cores() if codec.width * codec.height > THREADED_PIXELS else 1
                 codec.thread_type = "AUTO"
-                codec.options = {"threads": str(max(threads, 1)), "max_pixels": str(MAX_PIXELS)}
+                codec.options = {"threads": str(threads), "max_pixels": str(MAX_PIXELS)}
                 yield container
         except av.FFmpegError as error:
             raise self._damaged(error.strerror) from error

@@ -19,14 +19,14 @@ TIME_SCALE_S = 0.12
 # Degrees about the forward, sideways and long axes by which a pose differs from the person's own steady cycle, and
 # how much of an angle's own mean square departure is added to that variance. Legs are where a gait is abnormal.
 PARTS = {
-    "pelvis": ((0.7, 0.7, 1.4), 1),
-    "trunk": ((1, 1.4, 1.8), 1),
-    "head": ((1.4, 2.8, 2.8), 1),
-    "thigh": ((1, 2.2, 1.8), 4),
-    "shank": ((0, 3.5, 0), 5),
-    "foot": ((1.8, 3.2, 2.8), 3),
-    "upper_arm": ((1.8, 3.2, 4), 1),
-    "forearm": ((0, 4, 0), 1),
+    "pelvis": ((0.7, 0.7, 1.4), (1, 1, 1)),
+    "trunk": ((1, 1.4, 1.8), (1, 1, 1)),
+    "head": ((1.4, 2.8, 2.8), (1, 1, 1)),
+    "thigh": ((1, 2.2, 1.8), (4, 10, 4)),
+    "shank": ((0, 3.5, 0), (0, 10, 0)),
+    "foot": ((1.8, 3.2, 2.8), (3, 3, 3)),
+    "upper_arm": ((1.8, 3.2, 4), (1, 1, 1)),
+    "forearm": ((0, 4, 0), (0, 1, 0)),
 }
 RECENT_WIDENING = 1.0  # the same for the mean square over a step or so, which lets a turn or a gesture through
 KEYPOINT_SCATTER_M = 0.035  # a limb whose keypoints are off by no more than this, on average, is where it should be
@@ -35,9 +35,9 @@ SUSTAINED = 5  # sightings, most of which must agree that it is off
 _GROUPS = both("knee", "ankle"), both("elbow", "wrist"), both("shoulder", "hip")  # legs, arms and the rest
 _GROUP_OF = {"thigh": 0, "shank": 0, "foot": 0, "upper_arm": 1, "forearm": 1}
 _ANGLE_GROUPS = [_GROUP_OF.get(segment.partition("_")[2], 2) for segment, _ in POSE_AXES]
-_ROWS = [(PARTS[segment.removeprefix("left_").removeprefix("right_")], axis) for segment, axis in POSE_AXES]
-SPREADS_RAD = np.radians([spreads["xyz".index(axis)] for (spreads, _), axis in _ROWS])
-WIDENINGS = np.array([widening for (_, widening), _ in _ROWS])
+_PARTS = [(PARTS[segment.removeprefix("left_").removeprefix("right_")], axis) for segment, axis in POSE_AXES]
+SPREADS_RAD = np.radians([spreads["xyz".index(axis)] for (spreads, _), axis in _PARTS])
+WIDENINGS = np.array([widenings["xyz".index(axis)] for (_, widenings), axis in _PARTS])
 
 
 class Departures:

@@ -8,7 +8,7 @@ What is down is read from the estimate, not from the phase, so an unusual gait k
 import numpy as np
 
 from gaitscope.body_model.anatomy import SIZE_TO_LENGTHS
-from gaitscope.body_model.linkage import Posed, attach, forward_kinematics
+from gaitscope.body_model.linkage import ForwardKinematics, attach
 from gaitscope.body_model.skeleton import POINT_OFFSETS, POINT_SEGMENTS, SOLES
 from gaitscope.tracker.linearisation import Linearisation
 from gaitscope.tracker.problem import Problem
@@ -37,10 +37,13 @@ class Feet:
         self.slip_roots = (np.sqrt(down[1:] * down[:-1]) * still / (SLIP_SIGMA_M_S * annealing))[..., None, None]
 
     def add(self, linearisation: Linearisation) -> float:
-        equations, period = linearisation.at_knots, linearisation.state.period
         soles, slips = _soles(linearisation.state)
         heights = soles.positions[..., 2]
         roots = np.sqrt(np.where(heights < 0, 1, self.touching))[..., None] / self.height_sigma
+        if linearisation.cost_only:
+            return float(((roots[..., 0] * heights) ** 2).sum() + ((self.slip_roots[..., 0] * slips) ** 2).sum())
+
+        equations, period = linearisation.at_knots, linearisation.state.period
         by_own, by_body = roots * soles.by_configuration[:, :, 2], roots * soles.by_parameters[:, :, 2]
         cost = equations.add_residuals(roots[..., 0] * heights, by_own, None, by_body, _SOLES.parameters)
 
@@ -63,7 +66,7 @@ def planted_velocity(state: State) -> np.ndarray:
     return state["belt"] + np.median(slips[range(len(slips)), lowest], axis=0)
 
 
-def _soles(state: State) -> tuple[Posed, np.ndarray]:
+def _soles(state: State) -> tuple[ForwardKinematics, np.ndarray]:
     """Heels and toes, and their velocities over the ground between knots."""
-    soles = forward_kinematics(state.configurations, state.shared, _SOLES)
+    soles = ForwardKinematics(state.configurations, state.shared, _SOLES)
     return soles, np.diff(soles.positions[..., :2], axis=0) / state.period - state["belt"]

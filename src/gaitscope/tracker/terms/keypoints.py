@@ -6,7 +6,7 @@ other side far better. It leaves `residuals["keypoints"]`: (sightings, keypoints
 
 import numpy as np
 
-from gaitscope.body_model.linkage import Posed, forward_kinematics
+from gaitscope.body_model.linkage import ForwardKinematics
 from gaitscope.perception.keypoints import KEYPOINTS, LIMBS, OPPOSITES, both
 from gaitscope.perception.views import nearest
 from gaitscope.tracker.cameras import Cameras, by_scene_motion
@@ -55,10 +55,11 @@ class Keypoints:
         posed, (rotations, centres, zooms, _), depths, projected = self._project(linearisation)
         misses = self.metres[..., None] * (projected - self.targets)
         errors[self.rows], confidence[self.rows] = np.linalg.norm(misses, axis=-1), self.confidence
-        (costs, robust), weights = (
-            cauchy(errors[self.rows] ** 2, self.sigmas, self.scales),
-            self.weights * self.confidence,
-        )
+        costs, robust = cauchy(errors[self.rows] ** 2, self.sigmas, self.scales)
+        weights = self.weights * self.confidence
+        cost = float((weights * costs).sum())
+        if linearisation.cost_only:
+            return cost
 
         roots = np.sqrt(weights * robust)[..., None]
         by_position = (
@@ -72,12 +73,12 @@ class Keypoints:
         )
         equations = linearisation.at_sightings
         equations.add_residuals(values[..., 0], by_seen, None, by_body, ATTACHED_KEYPOINTS.parameters, self.rows)
-        return float((weights * costs).sum())
+        return cost
 
-    def _project(self, linearisation: Linearisation) -> tuple[Posed, Cameras, np.ndarray, np.ndarray]:
+    def _project(self, linearisation: Linearisation) -> tuple[ForwardKinematics, Cameras, np.ndarray, np.ndarray]:
         """The body's keypoints on the floor, the cameras, and the keypoints' depths and their x/z and y/z in those."""
         cameras = Cameras(*(column[self.rows] for column in linearisation.cameras))
-        posed = forward_kinematics(
+        posed = ForwardKinematics(
             linearisation.configurations[self.rows], linearisation.state.shared, ATTACHED_KEYPOINTS
         )
         in_camera = (posed.positions - cameras.centres[:, None]) @ cameras.rotations.mT

@@ -22,8 +22,8 @@ from gaitscope.tracker.intersection import (
 )
 from gaitscope.tracker.losses import cauchy
 
-RAYS = 112
-SIGMA_M = 0.0134  # mostly the ellipsoids' own error, which neighbouring samples share
+RAYS = 80
+SIGMA_M = 0.0113  # mostly the ellipsoids' own error, which neighbouring samples share
 OUTSIDE_M = 0.017  # outline further out than this is a bag, a hem or hair
 INSIDE_M = 0.012  # outline further in is a hole in the mask
 TIE_M = 0.002  # a ray that passes two parts more alike than this fades out

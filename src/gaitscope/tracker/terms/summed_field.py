@@ -10,7 +10,7 @@ from jax import Array
 
 from gaitscope.body_model.anatomy import SIZE_TO_RADII
 from gaitscope.body_model.kinematics import cross_matrices
-from gaitscope.body_model.linkage import forward_kinematics
+from gaitscope.body_model.linkage import ForwardKinematics
 from gaitscope.body_model.surface import Ellipsoids, skin_distance
 from gaitscope.tracker.cameras import by_scene_motion
 from gaitscope.tracker.compilation import compiled
@@ -51,7 +51,7 @@ class SummedField:
 @compiled
 def _linearise(sizes: Array, points: Array, rotation: Array, centre: Array, configuration: Array) -> tuple[Array, ...]:
     """One sighting's distances, and their Jacobians by what it sees and by the sizes."""
-    parts, radii = forward_kinematics(configuration, sizes, PARTS), SIZE_TO_RADII @ sizes
+    parts, radii = ForwardKinematics(configuration, sizes, PARTS), SIZE_TO_RADII @ sizes
 
     def distance(change: Array, point: Array) -> Array:
         shifts, turns, growths = change

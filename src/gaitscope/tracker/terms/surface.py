@@ -17,7 +17,7 @@ import numpy as np
 from jax import Array
 
 from gaitscope.body_model.anatomy import PART_NAMES, PART_SEGMENTS, SIZE_TO_CENTRES, SIZE_TO_RADII
-from gaitscope.body_model.linkage import attach, forward_kinematics
+from gaitscope.body_model.linkage import ForwardKinematics, attach
 from gaitscope.body_model.skeleton import opposite
 from gaitscope.body_model.surface import Ellipsoids
 from gaitscope.tracker.cameras import by_scene_motion
@@ -72,15 +72,18 @@ class Surface:
             for block, own in zip(self.blocks, seen.reshape(len(self.blocks), BLOCK, -1), strict=True)
         ]
         hessians, border, corner, cost, misses = jax.tree.map(lambda *parts: np.concatenate(parts), *found)
+        linearisation.residuals["surface"] = {
+            name: Misses._make(None if rows is None else rows[:count] for rows in own) for name, own in misses.items()
+        }
+        if linearisation.cost_only:
+            return float(cost.sum())
+
         equations, corner = linearisation.at_sightings, corner.sum(0, dtype=float)
         equations.band[0] += hessians[:count] * (1 + ROUNDING * np.eye(SEEN_SIZE))
         equations.border[..., BODY] += border[:count, :, :-1]
         equations.border[..., -1] += border[:count, :, -1]
         equations.corner[BODY, BODY] += corner[:, :-1] * (1 + ROUNDING * np.eye(len(corner)))
         equations.corner[BODY, -1] += corner[:, -1]
-        linearisation.residuals["surface"] = {
-            name: Misses._make(None if rows is None else rows[:count] for rows in own) for name, own in misses.items()
-        }
         return float(cost.sum())
 
 
@@ -107,7 +110,7 @@ def _trust(outline: Misses) -> np.ndarray:
 def _linearise(terms: dict[str, Any], trust: dict[str, Array], annealing: Array, sizes: Array, seen: Array) -> tuple:
     """For a block of sightings, each with its camera's rotation, centre and zoom, its weight and its configuration."""
     rotations, centres, zooms, weights = seen[:, :9].reshape(-1, 3, 3), seen[:, 9:12], seen[:, 12], seen[:, 13]
-    parts = forward_kinematics(seen[:, 14:], sizes, PARTS)
+    parts = ForwardKinematics(seen[:, 14:], sizes, PARTS)
     places = (parts.positions - centres[:, None]) @ rotations.mT
     bodies = Ellipsoids(places, rotations[:, None] @ parts.axes, SIZE_TO_RADII @ sizes)
 
