@@ -19,9 +19,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from sklearn.metrics import euclidean_distances
 
 from gaitscope.recognition.estimator import Estimator
-from gaitscope.recognition.evaluation import Estimate, Evaluation, Sample, calibration_scores, evaluate
+from gaitscope.recognition.evaluation import Estimate, Performance, Sample, calibration_scores, evaluate
 from gaitscope.recognition.scoring import fit_calibration
 from gaitscope.recognition.ssp import (
     CameraWalk,
@@ -33,7 +34,6 @@ from gaitscope.recognition.ssp import (
 )
 from gaitscope.recognition.ssp.paper import CLASSIFIERS, USUAL_DIMENSION
 from gaitscope.recognition.ssp.plot import RADIUS
-from gaitscope.recognition.ssp.subspaces import euclidean
 from gaitscope.video.folders import open_stream
 
 FIGURES = ("rank_1", "accepted", "false_accept_rate", "confident_right")
@@ -51,7 +51,7 @@ class EnergyImages(Estimator):
         return self
 
     def distances(self, X: Sequence[np.ndarray]) -> np.ndarray:
-        apart = (euclidean(images, self._images) for images in X)
+        apart = (euclidean_distances(images, self._images) for images in X)
         return np.array([np.mean([self._nearest_per_person(self._people, row) for row in rows], 0) for rows in apart])
 
     @property
@@ -99,7 +99,7 @@ def share(rate: Estimate | None) -> str:
     return f"{round(rate.value * rate.count)} of {rate.count}" if rate else "–"
 
 
-def right(result: Evaluation) -> str:
+def right(result: Performance) -> str:
     return share(result.rank_1)
 
 

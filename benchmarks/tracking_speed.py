@@ -23,8 +23,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import gaitscope
-from gaitscope.api.tracking import begin_tracking
-from gaitscope.jobs import ONE_THREAD
+from gaitscope.pipeline.jobs import ONE_THREAD
+from gaitscope.pipeline.tracking import begin_tracking
 from gaitscope.simulation.scenes import Scene, render
 from gaitscope.simulation.walkers import make_person, walk
 from gaitscope.video.folders import find_streams

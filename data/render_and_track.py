@@ -23,9 +23,9 @@ from gaitscope.api.tracking import track
 from gaitscope.body_model import Motion
 from gaitscope.body_model.skeleton import LENGTHS, SOLES
 from gaitscope.gait.course import over_ground
-from gaitscope.jobs import run_tasks
 from gaitscope.motion_model import MotionModel, cycles_of, learn
 from gaitscope.motion_model.channels import LEG_LENGTHS
+from gaitscope.pipeline.jobs import run_tasks
 from gaitscope.simulation.scenes import Scene, render
 from gaitscope.storage.results import write_result
 

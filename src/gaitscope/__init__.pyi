@@ -1,6 +1,7 @@
-from .api.analysis import Analysis as Analysis
 from .api.analysis import analyze as analyze
+from .api.analysis import read_input as read_input
 from .api.calibration import calibrate as calibrate
+from .api.calibration import calibrate_from_walk as calibrate_from_walk
 from .api.calibration import write_board as write_board
 from .api.contents import info as info
 from .api.database import Database as Database
@@ -8,12 +9,9 @@ from .api.database import build_db as build_db
 from .api.demo import demo as demo
 from .api.evaluation import Evaluation as Evaluation
 from .api.evaluation import evaluate as evaluate
-from .api.identification import Identification as Identification
-from .api.reading import read_input as read_input
 from .api.reporting import export as export
 from .api.reporting import view as view
 from .api.reporting import write_report as write_report
-from .api.self_calibration import calibrate_from_walk as calibrate_from_walk
 from .api.studies import analyze_all as analyze_all
 from .api.studies import track_all as track_all
 from .api.tracking import observe as observe
@@ -34,7 +32,6 @@ from .errors import TrackingError as TrackingError
 from .gait import GaitReport as GaitReport
 from .gait import SideMeasures as SideMeasures
 from .gait import Stride as Stride
-from .jobs import Outcome as Outcome
 from .mocap import motion_from_points as motion_from_points
 from .mocap import read_motion as read_motion
 from .motion_model import MotionModel as MotionModel
@@ -42,6 +39,9 @@ from .motion_model import Style as Style
 from .motion_model import cycles_of as cycles_of
 from .motion_model import style_of as style_of
 from .perception.weights import fetch_models as fetch_models
+from .pipeline.analysis import Analysis as Analysis
+from .pipeline.identification import Identification as Identification
+from .pipeline.jobs import Outcome as Outcome
 from .recognition.classifier import StyleAndBuildClassifier as StyleAndBuildClassifier
 from .recognition.classifier import StyleClassifier as StyleClassifier
 from .recognition.pca_kmeans import PcaKMeans as PcaKMeans

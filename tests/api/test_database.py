@@ -32,7 +32,7 @@ def test_a_stranger_is_unknown_until_another_program_enrols_them(lab, trial):
 
 
 def test_enrolling_one_more_does_not_fit_again(lab, trial, monkeypatch):
-    from gaitscope.api.sensors import branch
+    from gaitscope.pipeline.sensors import branch
 
     lab.identify(trial("ana", 1))
     monkeypatch.setattr(type(branch("motion").classifier("best")), "fit", lambda *_: pytest.fail("fitted again"))
@@ -158,7 +158,7 @@ def test_a_wrong_method_or_parameter_lists_the_choices(lab, trial):
         lab.identify(trial("bo"), method="ssp")
     with pytest.raises(InputError, match=r"no parameter 'k'.*components"):
         lab.identify(trial("bo"), method="pca-kmeans", parameters={"k": 3})
-    with pytest.raises(TypeError, match="unknown option 'fsp'"):
+    with pytest.raises(TypeError, match="has no option 'fsp'"):
         lab.identify("walk.c3d", fsp=25)
 
 

@@ -1,8 +1,12 @@
 """A Result goes wherever a Motion does, and no option is passed over."""
 
+import inspect
+import logging
+
 import pytest
 
 import gaitscope
+from gaitscope.pipeline import tracking
 from gaitscope.simulation.walkers import make_person, walk
 
 
@@ -37,11 +41,32 @@ def test_an_option_without_effect_is_a_type_error(result, tmp_path, call, option
         assert "--" not in str(refusal.value)
 
 
+def test_recognition_refuses_an_option_without_effect_and_a_batch_says_so(result, tmp_path, caplog):
+    db, file = gaitscope.Database.create(tmp_path / "lab.db"), gaitscope.export(result, tmp_path / "walk.bvh")
+    db.enroll(file, "ana", up="y", walker=None)
+    for call in (db.identify, gaitscope.read_input, gaitscope.info):
+        for given, option in ((file, {"rig": "rig.toml"}), (result.folder, {"up": "y"})):
+            with pytest.raises(TypeError, match=f"`{next(iter(option))}=` has no effect"):
+                call(given, **option)
+    with caplog.at_level(logging.WARNING):
+        outcomes = db.identify_all([file, result.folder], up="y", walker=2)
+    assert [outcome.value.person for outcome in outcomes] == ["ana", "ana"]
+    assert caplog.messages == ["`walker=` has no effect on any of these inputs."]
+
+
+def test_every_public_signature_names_its_options():
+    values = [getattr(gaitscope, name) for name in gaitscope.__all__] + list(vars(gaitscope.Database).values())
+    for function in filter(inspect.isfunction, values):
+        kinds = [parameter.kind for parameter in inspect.signature(function).parameters.values()]
+        assert inspect.Parameter.VAR_KEYWORD not in kinds, function
+    assert {"height", "units", "start"} <= inspect.signature(gaitscope.analyze).parameters.keys()
+
+
 def test_a_capture_is_tracked_with_the_model_that_is_given(result, tmp_path, monkeypatch):
     for name in ("left.mp4", "right.mp4"):
         (tmp_path / name).write_text(name)
     calls, model = [], gaitscope.MotionModel.packaged()
-    monkeypatch.setattr("gaitscope.api.tracking.track", lambda _, **options: calls.append(options) or result.motion)
+    monkeypatch.setattr(tracking, "track_one", lambda _, **options: calls.append(options) or result.motion)
     gaitscope.analyze(tmp_path, model=model, walker=2)
     assert calls == [{"model": model, "walker": 2}]
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from gaitscope.body_model import Contact, Motion
+from gaitscope.codec import from_npz, to_npz
 from gaitscope.simulation.walkers import make_person, walk
-from gaitscope.storage.codec import from_npz, to_npz
 
 CONTACTS = (Contact("left", "strike", 0.25, "file"), Contact(None, "toe_off", 0.5, "plates", (1.0, 2.0, 0.0)))
 

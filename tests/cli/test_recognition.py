@@ -33,7 +33,9 @@ def test_the_answer_says_how_sure_it_is_and_walks_can_be_joined(study, run):
 
 def test_a_frame_rate_for_images_does_not_retime_a_mocap_file(study, run):
     run("build-db first.csv -o lab.db")
-    assert run("identify lab.db stranger.trc --json --fps 25") == run("identify lab.db stranger.trc --json")
+    given = run("identify lab.db stranger.trc --json --fps 25")
+    assert given.out == run("identify lab.db stranger.trc --json").out
+    assert "--fps has no effect" in given.err
 
 
 def test_a_methods_parameters_can_be_set(study, run):

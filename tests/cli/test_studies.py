@@ -68,7 +68,7 @@ def test_each_command_points_to_the_other(study, run):
 def tracked(study, monkeypatch):
     """The calls of a stand-in for the tracker, which has tests of its own."""
     import gaitscope
-    from gaitscope.api import tracking
+    from gaitscope.pipeline import tracking
 
     calls = []
 
@@ -134,7 +134,7 @@ def test_every_walker_gets_a_result_and_a_row_and_one_failure_stops_no_other(tra
         return SimpleNamespace(motion=lambda: tracked.append(file) or gaitscope.read_motion(file))
 
     files = ["stranger.trc", "empty.c3d", "P01/Walk01.trc"]
-    monkeypatch.setattr("gaitscope.api.tracking.begin_tracking", lambda *_, **__: list(map(job, files)))
+    monkeypatch.setattr("gaitscope.pipeline.tracking.begin_tracking", lambda *_, **__: list(map(job, files)))
     for _ in range(2):
         done = run("track a -o out --walker all")
         assert (done.status, "(walker 2)" in done.err) == (1, True)

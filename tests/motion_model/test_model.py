@@ -5,9 +5,9 @@ import pytest
 
 from gaitscope.body_model.pose import POSE_AXES
 from gaitscope.body_model.skeleton import POINTS
+from gaitscope.codec import write_arrays
 from gaitscope.errors import InputError
 from gaitscope.motion_model import CHANNELS, TERMS, MotionModel, learn, style_of
-from gaitscope.motion_model.archive import write_arrays
 from gaitscope.motion_model.channels import mirror_channels, mirror_curves, typical_points
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_t
 
 from gaitscope.recognition import plda
-from gaitscope.recognition.scoring import Calibration, cohort_normalised, fit_calibration, in_words, joined
+from gaitscope.recognition.scoring import ScoreCalibration, cohort_normalised, fit_calibration, in_words, joined
 
 SCORES = st.lists(st.floats(-8, 20) | st.just(-np.inf), min_size=1, max_size=30).map(np.array)
 
@@ -32,7 +32,7 @@ def test_probabilities_come_true_as_often_as_they_say():
 
 @given(SCORES)
 def test_probabilities_follow_the_ranking_and_leave_room_for_a_stranger(scores):
-    chances = Calibration(1, 3, -8).probabilities(cohort_normalised(scores))
+    chances = ScoreCalibration(1, 3, -8).probabilities(cohort_normalised(scores))
     assert chances.min() >= 0 and chances.sum() <= 1 + 1e-9
     assert np.diff(chances[np.argsort(scores)]).min(initial=0) >= -1e-12
     assert not chances[np.isinf(scores)].any()
@@ -40,7 +40,7 @@ def test_probabilities_follow_the_ranking_and_leave_room_for_a_stranger(scores):
 
 def test_a_likeness_to_everyone_is_no_evidence_and_twins_share_the_probability():
     assert cohort_normalised(np.array([5.0, 4.8, 5.2, 4.9])).max() < 1
-    assert Calibration(1, 3, -8).probabilities(np.array([9.0, 9.0, 0.0]))[:2] == pytest.approx(0.5, abs=1e-3)
+    assert ScoreCalibration(1, 3, -8).probabilities(np.array([9.0, 9.0, 0.0]))[:2] == pytest.approx(0.5, abs=1e-3)
 
 
 @given(SCORES, st.integers(2, 50))

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from gaitscope import codec
 from gaitscope.body_model import Motion
-from gaitscope.storage import codec
-from gaitscope.storage.codec import DamagedError, from_compact, from_npz, to_compact, to_npz
+from gaitscope.codec import DamagedError, from_compact, from_npz, to_compact, to_npz
 
 
 @dataclass(frozen=True)

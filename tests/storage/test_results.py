@@ -10,9 +10,9 @@ import pytest
 
 from gaitscope.body_model.anatomy import TYPICAL_SIZES, body_of
 from gaitscope.body_model.skeleton import POINTS, SEGMENTS
+from gaitscope.codec import to_npz
 from gaitscope.errors import InputError
 from gaitscope.storage import results
-from gaitscope.storage.codec import to_npz
 from gaitscope.storage.results import FILES, Origin, read_result, write_result
 from gaitscope.storage.summary import Row, is_summary, write_summary
 

@@ -15,12 +15,12 @@ from gaitscope.tracker.placement import floor_frame, in_frame
 from gaitscope.tracker.problem import Settings
 from gaitscope.tracker.solver import linearise
 from gaitscope.tracker.terms import Stage
-from gaitscope.tracker.terms.summed_field import SummedField
-from gaitscope.tracker.terms.surface import Surface
+from gaitscope.tracker.terms.summed_field import SummedFieldTerm
+from gaitscope.tracker.terms.surface import SurfaceTerms
 from gaitscope.tracker.variables import LOCAL_BLOCKS
 from gaitscope.tracker.windows import plan_windows
 
-EXACT = [kind for kind in dict.fromkeys(objective.COARSE + objective.FULL) if kind is not Surface]
+EXACT = [kind for kind in dict.fromkeys(objective.COARSE + objective.FULL) if kind is not SurfaceTerms]
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +72,6 @@ def test_a_compiled_terms_gradient_follows_its_cost(problem, state, kept):
     """Only roughly: it is in single precision, and an outline's ray moves its nearest ellipsoid alone."""
     settings = replace(problem.settings, without={"outline", "containment", "points"} - {kept})
     problem = replace(problem, settings=settings)
-    term = (SummedField if kept == "summed field" else Surface)(problem, Stage(state, {}, 3))
+    term = (SummedFieldTerm if kept == "summed field" else SurfaceTerms)(problem, Stage(state, {}, 3))
     _, by_gradient, by_differences = zip(*slopes(problem, term, state, 3e-4), strict=True)
     assert np.linalg.norm(np.subtract(by_gradient, by_differences)) < 0.2 * np.linalg.norm(by_differences)

@@ -1,27 +1,31 @@
-"""`analyze`: the gait report of any 3D recording, with its style on a motion model."""
+"""`read_input` and `analyze`."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
-import numpy as np
+from gaitscope.body_model import Motion
+from gaitscope.errors import about
+from gaitscope.files import PathLike
+from gaitscope.gait.selection import Events, Selection
+from gaitscope.motion_model import MotionModel
+from gaitscope.pipeline.analysis import Analysis, analysis_of
+from gaitscope.pipeline.options import InputOptions, ReadOptions, spelled_out
+from gaitscope.pipeline.walks import Walk, load_motion, load_walk, path_of
 
-from gaitscope import gait
-from gaitscope.api.walks import Walk, load_motion, path_of
-from gaitscope.errors import InputError, about
-from gaitscope.gait.selection import Events
-from gaitscope.motion_model import MotionModel, style_of
-from gaitscope.recognition.speed import style_speed
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Analysis(gait.GaitReport):
-    """A gait report with the style's keys of gait.json, which are None for less than a step of both legs."""
-
-    style_speed_m_s: float | None  # from style, cadence and leg length alone
-    coefficients: np.ndarray | None
-    model: str | None  # the id of the basis that the coefficients belong to
+if TYPE_CHECKING:
+    from gaitscope.recognition.ssp import CameraWalk
 
 
+@spelled_out
+def read_input(path: PathLike, **options: Unpack[ReadOptions]) -> "Motion | CameraWalk":
+    """A mocap file, a capture (which is tracked), a result folder, or one camera's video or frames.
+
+    With `height`, one camera's pictures are tracked too. The options are those of `track` for video and those of
+    `read_motion` for mocap, where `fps` is only for a file that has no rate of its own.
+    """
+    return load_walk(path, options)
+
+
+@spelled_out
 def analyze(
     walk: Walk,
     *,
@@ -29,7 +33,7 @@ def analyze(
     start: float | None = None,
     end: float | None = None,
     events: Events = "auto",
-    **options: Any,
+    **options: Unpack[InputOptions],
 ) -> Analysis:
     """Measure a Motion, a Result, a mocap file, a result folder or a capture, which is tracked.
 
@@ -37,15 +41,7 @@ def analyze(
     `events="detect"` ignores the events and force plates in a file. The other options are those of `read_input` for
     that kind of input; any other is a TypeError.
     """
-    selection = gait.Selection(start, end, events)
-    motion = load_motion(walk, selection, options, model)
+    selection = Selection(start, end, events)
+    motion = load_motion(walk, options, selection, model)
     with about(path_of(walk)):
-        measured = vars(gait.analyze(motion, selection))
-    try:
-        style = style_of(motion)
-    except InputError:
-        return Analysis(**measured, style_speed_m_s=None, coefficients=None, model=None)
-    model = model or MotionModel.packaged()
-    return Analysis(
-        **measured, style_speed_m_s=style_speed(style), coefficients=model.coefficients(style), model=model.id
-    )
+        return analysis_of(motion, selection, model)

@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from gaitscope.api.analysis import analyze
-from gaitscope.api.inputs import kind_of
-from gaitscope.api.reading import ReadOptions, camera_stream, read_input
 from gaitscope.body_model import Motion
 from gaitscope.body_model.skeleton import SEGMENTS
 from gaitscope.errors import StaticTrialError, about
 from gaitscope.files import PathLike
+from gaitscope.pipeline.analysis import analysis_of
+from gaitscope.pipeline.inputs import kind_of, names_a_list
+from gaitscope.pipeline.options import RESULT, InfoOptions, Reading, RigOptions, refuse_options, spelled_out
+from gaitscope.pipeline.walks import camera_stream, load_walk
 from gaitscope.storage.database import is_database, transaction
-from gaitscope.storage.lists import is_list, read_list
+from gaitscope.storage.lists import read_list
 from gaitscope.storage.results import read_result
 from gaitscope.storage.tables import gait_figures, plain
 
@@ -22,18 +23,22 @@ if TYPE_CHECKING:
     from gaitscope.video.streams import Stream
 
 
-def info(path: PathLike, **options: Unpack[ReadOptions]) -> dict[str, Any]:
+@spelled_out
+def info(path: PathLike, **options: Unpack[InfoOptions]) -> dict[str, Any]:
     """Plain data, whose `kind` is database, rig, list, mocap, result, capture or camera."""
     path = Path(path)
     if is_database(path):
+        refuse_options(options, Reading("a database", ()))
         return _database(path)
     from gaitscope.calibration import rig_files
 
     if rig_files.is_rig_file(path):
+        refuse_options(options, Reading("a rig file", ("rig", "camera_names")))
         others = options.get("rig")  # the rest of a calibration that comes as several files
         files = [path, *others] if isinstance(others, list | tuple) else path
         return {"kind": "rig"} | _rig(files, options, None)
-    if path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt") and is_list(path):
+    if names_a_list(path):
+        refuse_options(options, Reading("a list", ()))
         entries = read_list(path)
         missing = [str(entry.path) for entry in entries if not entry.path.exists()]
         people = dict(Counter(entry.person for entry in entries))
@@ -41,6 +46,7 @@ def info(path: PathLike, **options: Unpack[ReadOptions]) -> dict[str, Any]:
     kind = kind_of(path)
     with about(path):
         if kind == "result":
+            refuse_options(options, RESULT)
             result = read_result(path)
             return {"kind": kind, "input": result.origin.input} | _motion(result.motion) | _pooled(result.figures)
         if kind == "mocap":
@@ -48,6 +54,7 @@ def info(path: PathLike, **options: Unpack[ReadOptions]) -> dict[str, Any]:
         from gaitscope.stereo.capture import own_rig
         from gaitscope.video.folders import find_streams, open_stream
 
+        refuse_options(options, Reading("this video", ["fps"] if kind == "camera" else RigOptions.__annotations__))
         if kind == "camera":
             return {"kind": kind} | _stream(open_stream(camera_stream(path), options.get("fps")))
         streams = {name: _stream(stream) for name, stream in find_streams(path, options.get("fps")).items()}
@@ -72,13 +79,13 @@ def _database(path: Path) -> dict[str, Any]:
     }
 
 
-def _mocap(path: Path, options: ReadOptions) -> dict[str, Any]:
+def _mocap(path: Path, options: InfoOptions) -> dict[str, Any]:
     try:
-        motion = read_input(path, **options)
+        motion = load_walk(path, options)
     except StaticTrialError:
         return {"activity": "standing"}
     assert isinstance(motion, Motion)
-    return _motion(motion) | _pooled(gait_figures(motion, analyze(motion)))
+    return _motion(motion) | _pooled(gait_figures(motion, analysis_of(motion)))
 
 
 def _pooled(figures: dict[str, Any]) -> dict[str, Any]:
@@ -100,7 +107,7 @@ def _rate(times: np.ndarray) -> float | None:
     return (len(times) - 1) / float(np.ptp(times)) if len(times) > 1 and np.ptp(times) > 0 else None
 
 
-def _rig(source: Any, options: ReadOptions, size: Any) -> dict[str, Any]:
+def _rig(source: Any, options: InfoOptions, size: Any) -> dict[str, Any]:
     from gaitscope.calibration.camera import Rig
     from gaitscope.calibration.rig_files import read_rig
 

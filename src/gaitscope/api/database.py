@@ -9,23 +9,22 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from gaitscope.api.enrolment import Enrolment, Lists, entries_of, pack, pack_input, run_entries, store_all
-from gaitscope.api.gallery import Gallery, load
-from gaitscope.api.identification import RANKING_LENGTH, Identification, describe_input, match
-from gaitscope.api.inputs import kind_of
-from gaitscope.api.reading import ReadOptions
-from gaitscope.api.sensors import Described, branch, check_method, describe
-from gaitscope.api.walks import Walk, path_of, refuse_options
 from gaitscope.body_model import Motion
 from gaitscope.errors import InputError, about
 from gaitscope.files import PathLike
-from gaitscope.jobs import Outcome, Progress, attempt, distinct
 from gaitscope.motion_model import MotionModel, Style
+from gaitscope.pipeline.enrolment import Enrolment, Lists, entries_of, pack, pack_input, run_entries, store_all
+from gaitscope.pipeline.gallery import Gallery, load
+from gaitscope.pipeline.identification import RANKING_LENGTH, Identification, describe_input, match
+from gaitscope.pipeline.inputs import kind_of
+from gaitscope.pipeline.jobs import Outcome, Progress, attempt, distinct
+from gaitscope.pipeline.options import ReadOptions, spelled_out
+from gaitscope.pipeline.sensors import Described, branch, check_method, describe
+from gaitscope.pipeline.walks import Walk, load_walk, path_of
 from gaitscope.storage.database import Kind, Recording, new_database, scrub, transaction
 from gaitscope.storage.fingerprints import source_hash
 from gaitscope.storage.lists import Entry
 from gaitscope.storage.names import absolute, normalized, person_name
-from gaitscope.storage.results import Result
 
 if TYPE_CHECKING:
     from gaitscope.recognition.ssp import CameraWalk
@@ -90,6 +89,7 @@ class Database:
         """What was stored of a recording."""
         return load(self.path, recording)
 
+    @spelled_out
     def enroll(
         self,
         walk: "Walk | CameraWalk",
@@ -112,10 +112,11 @@ class Database:
                 packed = pack_input(entry, options, Path(walk))
             else:
                 source = source_hash(path, "result") if path and path.is_dir() else None
-                packed = pack(_in_memory(walk, options), entry, source)
+                packed = pack(load_walk(walk, options), entry, source)
             with transaction(self.path, write=True) as store:
                 return packed.add_to(store).recording
 
+    @spelled_out
     def enroll_all(
         self,
         lists: Lists,
@@ -149,6 +150,7 @@ class Database:
             ) from error
         return removed
 
+    @spelled_out
     def identify(
         self,
         walk: "Walk | CameraWalk | Sequence[Walk | CameraWalk]",
@@ -168,13 +170,11 @@ class Database:
         probes = []
         for each in walks:
             with about(path_of(each)):
-                if isinstance(each, str | os.PathLike):
-                    probes.append(describe_input(None, options, Path(each)))
-                else:
-                    probes.append(describe(_in_memory(each, options)))
+                probes.append(describe(load_walk(each, options)))
         with about(path := path_of(walks[0])):
             return self._match(probes, method, parameters, top, path)
 
+    @spelled_out
     def identify_all(
         self,
         inputs: Iterable[PathLike],
@@ -241,6 +241,7 @@ class Database:
         return self._galleries[kind]
 
 
+@spelled_out
 def build_db(
     lists: Lists,
     path: PathLike,
@@ -264,11 +265,6 @@ def build_db(
             first = f" {outcomes[0].message}" if outcomes and progress is None else ""
             raise InputError(f"{path}: not written, since no listed recording could be enrolled.{first}")
     return outcomes
-
-
-def _in_memory(walk: "Motion | CameraWalk | Result", options: Mapping[str, Any]) -> "Motion | CameraWalk":
-    refuse_options(options, "a walk that has been read already")
-    return walk.motion if isinstance(walk, Result) else walk
 
 
 def _choose(recordings: list[Recording], name: str, recording: str | None, path: Path) -> list[Recording]:

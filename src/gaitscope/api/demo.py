@@ -11,7 +11,7 @@ import gaitscope
 from gaitscope.body_model.skeleton import POINTS
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike, atomic_path
-from gaitscope.jobs import Outcome
+from gaitscope.pipeline.jobs import Outcome
 from gaitscope.report.overlay import fit_picture
 from gaitscope.simulation.boards import render_boards
 from gaitscope.simulation.scenes import Scene, Truth, render

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack, cast
 
-from gaitscope.api.enrolment import Lists, entries_of, run_entries
-from gaitscope.api.inputs import kind_of
-from gaitscope.api.reading import ReadOptions, read_input
-from gaitscope.api.sensors import Described, branch, check_method, describe
 from gaitscope.errors import InputError
-from gaitscope.jobs import Outcome, Progress
+from gaitscope.pipeline.enrolment import Lists, entries_of, run_entries
+from gaitscope.pipeline.inputs import kind_of
+from gaitscope.pipeline.jobs import Outcome, Progress
+from gaitscope.pipeline.options import ReadOptions, spelled_out
+from gaitscope.pipeline.sensors import Described, branch, check_method, describe
+from gaitscope.pipeline.walks import load_walk
 from gaitscope.recognition import evaluation
 from gaitscope.recognition.evaluation import Estimate, Sample
 from gaitscope.recognition.metrics import proportion
@@ -19,7 +20,7 @@ from gaitscope.storage.lists import Entry, column_name
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation(evaluation.Evaluation):
+class Evaluation(evaluation.Performance):
     """The fields are the keys of `evaluate --json`."""
 
     method: str
@@ -29,6 +30,7 @@ class Evaluation(evaluation.Evaluation):
     left_out: tuple[Outcome[Any], ...]  # rows that could not be read, and so are in no figure
 
 
+@spelled_out
 def evaluate(
     gallery: Lists,
     probes: Lists | None = None,
@@ -111,7 +113,7 @@ class _WithViews:
 
 
 def _read(_: Entry, options: Mapping[str, Any], path: Path) -> tuple[Described, str | None]:
-    return describe(read_input(path, **options)), source_hash(path, kind_of(path), options.get("walker", 1))
+    return describe(load_walk(path, options)), source_hash(path, kind_of(path), options.get("walker", 1))
 
 
 def _groups(entries: Sequence[Entry], within: str | None) -> Sequence[str | None]:

@@ -3,16 +3,17 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
-from gaitscope.api.analysis import analyze
 from gaitscope.api.database import Database
-from gaitscope.api.walks import Walk, chosen, load_motion, load_walk, path_of, refuse_options
 from gaitscope.body_model import Motion
 from gaitscope.errors import InputError, about
-from gaitscope.files import PathLike, atomic_path
+from gaitscope.files import PathLike, atomic_path, write_text
 from gaitscope.gait.selection import Events, Selection
 from gaitscope.motion_model import MotionModel, style_of
+from gaitscope.pipeline.analysis import analysis_of
+from gaitscope.pipeline.options import InputOptions, Reading, chosen, refuse_options, spelled_out
+from gaitscope.pipeline.walks import Walk, load_motion, load_walk, path_of
 from gaitscope.report import SIGNATURE
 from gaitscope.storage.database import DatabaseError, is_database
 from gaitscope.storage.fingerprints import is_capture_of
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+@spelled_out
 def write_report(
     source: "Walk | CameraWalk | Database",
     output: PathLike | None = None,
@@ -39,7 +41,7 @@ def write_report(
     start: float | None = None,
     end: float | None = None,
     events: Events = "auto",
-    **options: Any,
+    **options: Unpack[InputOptions],
 ) -> Path:
     """Write one self-contained page on a result, a database or any other input, and return its path.
 
@@ -56,39 +58,40 @@ def write_report(
     output = Path(output or default)
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: a report is a web page. Give a name that ends in .html.")
-    check_page_replaceable(output, force)
+    _check_page_replaceable(output, force)
     if path and is_database(path):
-        refuse_options(options | chosen(selection) | {"db": db, "capture": capture}, "a database's page")
-        page = _database_page(title, _opened(source if isinstance(source, Database) else path), names)
+        refuse_options({**options, **chosen(selection), "db": db, "capture": capture}, Reading("a database's page", ()))
+        page = _database_page(title, opened(source if isinstance(source, Database) else path), names)
     else:
         assert not isinstance(source, Database)
-        database, walk = None if db is None else _opened(db), load_walk(source, selection, options)
+        database, walk = None if db is None else opened(db), load_walk(source, options, selection)
         if not hasattr(walk, "capture"):
-            refuse_options({"capture": capture}, "a walk that was not tracked")
+            refuse_options({"capture": capture}, Reading("a walk that was not tracked", ()))
         notes: list[str] = []
         with about(path):
             people = _among(database, walk, names, notes) if database else None
             if isinstance(walk, Motion):
                 folder = _video_folder(walk, path, capture, notes) if video else None
-                page = pages.walk_page(title, walk, analyze(walk), folder, people, notes)
+                page = pages.walk_page(title, walk, analysis_of(walk), folder, people, notes)
             else:
                 page = pages.camera_page(title, walk, people, notes, silhouettes=video)
-    write_page(output, page)
+    write_text(output, page)
     return output
 
 
-def write_result_page(result: Result, db: Database | None, controls: "Group | None") -> None:
+def write_result_page(db: Database | None, result: Result, controls: "Group | None") -> None:
     """A batch's page on one of its results, in that result's folder."""
     from gaitscope.report import pages
 
-    check_page_replaceable(result.folder / REPORT, force=False)
+    _check_page_replaceable(result.folder / REPORT, force=False)
     motion, notes = result.motion, list[str]()
     people = _among(db, motion, False, notes) if db else None
     folder = _video_folder(motion, result.folder, None, notes)
-    page = pages.walk_page(printable(result.folder.name), motion, analyze(motion), folder, people, notes, controls)
-    write_page(result.folder / REPORT, page)
+    page = pages.walk_page(printable(result.folder.name), motion, analysis_of(motion), folder, people, notes, controls)
+    write_text(result.folder / REPORT, page)
 
 
+@spelled_out
 def export(
     walk: Walk,
     output: PathLike,
@@ -98,7 +101,7 @@ def export(
     start: float | None = None,
     end: float | None = None,
     events: Events = "auto",
-    **options: Any,
+    **options: Unpack[InputOptions],
 ) -> Path:
     """Write a walk as .bvh, .trc, .c3d, .mot or .ply, by the suffix. A different file is replaced only with `force`.
 
@@ -108,7 +111,7 @@ def export(
     from gaitscope.report.exports import encoder_for
 
     output = Path(output)
-    encode, motion = encoder_for(output), load_motion(walk, Selection(start, end, events), options)
+    encode, motion = encoder_for(output), load_motion(walk, options, Selection(start, end, events))
     with about(path_of(walk)):
         if frame is not None and frame not in motion.frames:
             raise InputError(f"there is no frame {frame}. Choose from {motion.frames[0]} to {motion.frames[-1]}.")
@@ -119,24 +122,20 @@ def export(
     return output
 
 
-def view(walk: Walk, *, start: float | None = None, end: float | None = None, **options: Any) -> None:
+@spelled_out
+def view(walk: Walk, *, start: float | None = None, end: float | None = None, **options: Unpack[InputOptions]) -> None:
     """Play a walk in an Open3D window, until that is closed. Needs the extra `open3d`."""
     from gaitscope.report import viewer
 
-    viewer.show(load_motion(walk, Selection(start, end), options), f"gaitscope ({viewer.KEYS})")
+    viewer.show(load_motion(walk, options, Selection(start, end)), f"gaitscope ({viewer.KEYS})")
 
 
-def check_page_replaceable(path: Path, force: bool) -> None:
-    _check_replaceable(path, force, lambda old: SIGNATURE.encode() in old)
-
-
-def write_page(path: Path, page: str) -> None:
-    with atomic_path(path) as scratch:
-        scratch.write_text(page, encoding="utf-8", errors="replace")
-
-
-def _opened(db: Database | PathLike) -> Database:
+def opened(db: Database | PathLike) -> Database:
     return db if isinstance(db, Database) else Database.open(db)
+
+
+def _check_page_replaceable(path: Path, force: bool) -> None:
+    _check_replaceable(path, force, lambda old: SIGNATURE.encode() in old)
 
 
 def _check_replaceable(path: Path, force: bool, is_ours: Callable[[bytes], bool], size: int = 1024) -> None:

@@ -1,29 +1,17 @@
 """`track`: a capture or one camera's video in, a `TrackedMotion` out; and the stages on the way."""
 
-import logging
-import sys
 from collections.abc import Collection, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Unpack, cast
 
 import numpy as np
 
-from gaitscope.errors import GaitscopeError, InputError, SceneError, TrackingError, about
 from gaitscope.motion_model import MotionModel
-from gaitscope.stereo.capture import IN_MEMORY, Capture, Frames, RigSource, open_capture
+from gaitscope.pipeline.options import OBSERVATIONS, CloudOptions, refuse_options, spelled_out
+from gaitscope.pipeline.tracking import track_one
+from gaitscope.stereo.capture import Frames, RigSource, open_capture
 from gaitscope.stereo.observations import Observations
-from gaitscope.stereo.observing import Crowd, watch
-from gaitscope.tracker.options import check_stature, choose_variant
+from gaitscope.stereo.observing import watch
 from gaitscope.tracker.result import TrackedMotion
-from gaitscope.video.ahead import import_ahead
-
-if TYPE_CHECKING:
-    from gaitscope.tracker.tracking import Tracking
-
-log = logging.getLogger(__name__)
-
-MIN_ADDRESS_SPACE = 3e9  # bytes, mostly for the code and the threads of JAX, Numba and OpenCV
 
 
 class PointCloud(NamedTuple):
@@ -60,11 +48,12 @@ def observe(
     return watch(opened, detector).observations(walker)
 
 
-def point_clouds(capture: Frames | Observations, **options: Any) -> list[PointCloud]:
+@spelled_out
+def point_clouds(capture: Frames | Observations, **options: Unpack[CloudOptions]) -> list[PointCloud]:
     """The walker's points, view by view and frame by frame. The options are those of `observe`."""
     if isinstance(capture, Observations):
-        _refuse(options)
-    observations = capture if isinstance(capture, Observations) else observe(capture, **options)
+        refuse_options(options, OBSERVATIONS)
+    observations = capture if isinstance(capture, Observations) else observe(capture, **cast("Any", options))
     return [
         PointCloud(view.camera.name, sighting.time, view.cloud(sighting), sighting.points.sigmas)
         for view in observations.views
@@ -99,91 +88,4 @@ def track(
     of six components to the points alone, and `without` names single terms to leave out. The other options are those
     of `observe`.
     """
-    options = {name: value for name, value in locals().items() if value is not None}
-    if walker is not None and not isinstance(walker, int):
-        raise TypeError("track() follows one walker, by number; track_all(..., walker='all') follows everyone")
-    return begin_tracking(**options)[0].motion()
-
-
-@dataclass
-class Job:
-    """One walker between being observed and being fitted. It can be sent between processes."""
-
-    tracking: "Tracking"
-    capture: Capture | None
-
-    def motion(self) -> TrackedMotion:
-        path = self.capture.path if self.capture else IN_MEMORY
-        try:
-            with about(path):
-                motion = self.tracking.motion()
-        except TrackingError as error:
-            if self.capture:
-                _illustrate(error, self.capture, self.tracking.given.views)
-            raise
-        for note in motion.quality.notes:
-            log.warning("%s: %s.", path, note)
-        return replace(motion, capture=None if path == IN_MEMORY else path.resolve())
-
-
-def begin_tracking(
-    capture: Frames | Observations,
-    *,
-    height: float | None = None,
-    model: MotionModel | None = None,
-    tracker: str = "full",
-    without: Collection[str] = (),
-    **options: Any,
-) -> list[Job]:
-    """All of `track` that comes before the fit, for the one walker or, with `walker="all"`, for each."""
-    variant, opened = choose_variant(tracker, without), None
-    check_stature(height)
-    _check_address_space()
-    if isinstance(capture, Observations):
-        _refuse(options)
-        walkers = [capture]
-    else:
-        walker, detector = options.pop("walker", 1), options.pop("detector", None)
-        opened = open_capture(capture, span=(options.pop("start", None), options.pop("end", None)), **options)
-        if len(opened.rig) == 1 and not opened.is_depth and height is None:
-            raise InputError(f"{opened.path}: one camera needs the walker's stature. Give it in metres as `height=`.")
-        import_ahead("gaitscope.tracker.tracking")  # it loads JAX, which a bad input need not wait for
-        walkers = _observed(opened, detector, walker)
-    from gaitscope.tracker.tracking import Tracking
-
-    with about(opened.path if opened else IN_MEMORY):
-        return [Job(Tracking(one, model or MotionModel.packaged(), variant, height), opened) for one in walkers]
-
-
-def _check_address_space() -> None:
-    """Past such a limit JAX's native code ends the whole process, where no error can be caught."""
-    if sys.platform != "win32":
-        import resource
-
-        if 0 <= (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) < MIN_ADDRESS_SPACE:
-            raise TrackingError(
-                f"there is too little memory: this process may address {limit / 1e9:.1f} GB, and tracking needs "
-                f"{MIN_ADDRESS_SPACE / 1e9:.0f} GB, of which it fills about one. Raise the limit (`ulimit -v`)."
-            )
-
-
-def _observed(capture: Capture, detector: Any, walker: int | str) -> list[Observations]:
-    crowd: Crowd | None = None
-    try:
-        crowd = watch(capture, detector)
-        return crowd.everyone() if walker == "all" else [crowd.observations(int(walker))]
-    except SceneError as error:
-        _illustrate(error, capture, [each.people[0] for each in crowd.watched] if crowd else [])
-        raise
-
-
-def _illustrate(error: GaitscopeError, capture: Capture, views: Collection[Any]) -> None:
-    from gaitscope.report.failure import failure_picture
-
-    with suppress(InputError):  # the first error says more
-        error.picture = failure_picture(capture, views, getattr(error, "attempt", None))
-
-
-def _refuse(options: Mapping[str, Any]) -> None:
-    if options:
-        raise TypeError(f"the option {min(options)!r} has no effect on Observations; give it to observe()")
+    return track_one(**{name: value for name, value in locals().items() if value is not None})

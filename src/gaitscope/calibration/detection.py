@@ -18,7 +18,7 @@ MAX_MISFIT = 0.45  # clean corners stay under 0.25; a finger or the board's rim 
 _EVERY_THRESHOLD = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE
 
 
-class Sighting(NamedTuple):
+class BoardCorners(NamedTuple):
     pixels: np.ndarray  # (corners, 2), NaN where a corner was not found
     blur_px: float
 
@@ -37,7 +37,7 @@ class BoardFinder:
     def board(self) -> Board:
         return self.candidates[0]
 
-    def find(self, image: np.ndarray) -> Sighting | None:
+    def find(self, image: np.ndarray) -> BoardCorners | None:
         found = [(board, sighting) for board in self.candidates if (sighting := find_corners(image, board))]
         found.sort(key=lambda pair: -pair[1].corner_count)
         if not found or (len(found) > 1 and 2 * found[1][1].corner_count > found[0][1].corner_count):
@@ -59,7 +59,7 @@ def printings(board: Board) -> list[Board]:
     return list(dict.fromkeys(variants))
 
 
-def find_corners(image: np.ndarray, board: Board) -> Sighting | None:
+def find_corners(image: np.ndarray, board: Board) -> BoardCorners | None:
     """The board's corners, if enough show to fix its pose. A chessboard's may be numbered from any of its ends."""
     rough = _rough_charuco(image, board) if board.dictionary else _rough_chessboard(image, board)
     if rough is None:
@@ -85,7 +85,7 @@ def find_corners(image: np.ndarray, board: Board) -> Sighting | None:
         return None
     pixels = np.full_like(rough, np.nan)
     pixels[found] = junctions.pixels[clean]
-    return Sighting(pixels, float(np.median(junctions.blur_px[clean])))
+    return BoardCorners(pixels, float(np.median(junctions.blur_px[clean])))
 
 
 def shrunk(image: np.ndarray, side: int = SEARCH_SIDE_PX) -> np.ndarray:

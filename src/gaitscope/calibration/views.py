@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from gaitscope.calibration.boards import Board
-from gaitscope.calibration.detection import BoardFinder, Sighting
+from gaitscope.calibration.detection import BoardCorners, BoardFinder
 from gaitscope.calibration.suggestions import suggest_board
 from gaitscope.errors import InputError
 from gaitscope.video.streams import Stream
@@ -59,7 +59,7 @@ def find_views(streams: Mapping[str, Stream], board: Board) -> BoardViews:
     if len(streams) > MAX_CAMERAS:
         raise InputError(f"{len(streams)} streams are past the limit of {MAX_CAMERAS} cameras. Remove the others.")
     finder = BoardFinder(board)
-    found: dict[str, dict[int, Sighting]] = {}
+    found: dict[str, dict[int, BoardCorners]] = {}
     sizes, dropped = [], []
     for (name, stream), pictures in zip(streams.items(), _pictures(list(streams.values())), strict=True):
         shapes, sightings = {}, {}
@@ -83,7 +83,7 @@ def find_views(streams: Mapping[str, Stream], board: Board) -> BoardViews:
     _note_printing(board, finder.board)
 
     numbers = sorted(set(chain.from_iterable(found.values())))
-    unseen = Sighting(np.full((len(board.corners), 2), np.nan), 0)
+    unseen = BoardCorners(np.full((len(board.corners), 2), np.nan), 0)
     pixels = np.array([[camera.get(number, unseen).pixels for number in numbers] for camera in found.values()])
     return BoardViews(finder.board, tuple(streams), tuple(sizes), np.array(numbers), pixels, tuple(dropped))
 
@@ -117,7 +117,7 @@ def _at_times(stream: Stream, numbers: np.ndarray, times: np.ndarray) -> Iterato
         yield moments[position], frame.image
 
 
-def _blurred(sightings: dict[int, Sighting]) -> dict[int, str]:
+def _blurred(sightings: dict[int, BoardCorners]) -> dict[int, str]:
     usual = float(np.median([sighting.blur_px for sighting in sightings.values()] or 0))
     return {
         number: f"blurred by {sighting.blur_px:.1f} px, where {usual:.1f} is usual"

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gaitscope.cli import calibration, contents, database, demo, models, recognition, reporting, studies, terminal
-from gaitscope.jobs import collect_garbage_rarely
+from gaitscope.pipeline.jobs import collect_garbage_rarely
 
 app = typer.Typer(
     name="gaitscope",

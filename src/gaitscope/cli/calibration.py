@@ -32,7 +32,7 @@ def calibrate(
     if from_walk:
         if height is None or board is not None or lens is not Lens.AUTO:
             raise typer.BadParameter("needs --height, and takes neither --board nor --lens", param_hint="--from-walk")
-        from gaitscope.api.self_calibration import calibrate_from_walk
+        from gaitscope.api.calibration import calibrate_from_walk
 
         typer.echo(f"{calibrate_from_walk(boards, height, output, fps=fps, force=force).summary()}\nWrote {output}")
         return

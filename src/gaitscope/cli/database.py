@@ -10,7 +10,7 @@ from gaitscope.cli.options import ANY_INPUT, DatabaseFile, Inputs, Jobs, Schedul
 from gaitscope.cli.printing import count, show
 
 if TYPE_CHECKING:
-    from gaitscope.jobs import Outcome
+    from gaitscope.pipeline.jobs import Outcome
 
 
 @with_options(ANY_INPUT)
@@ -50,7 +50,7 @@ def enroll(
 ) -> None:
     """Add one person's recordings to a database."""
     from gaitscope.api.database import Database
-    from gaitscope.jobs import distinct
+    from gaitscope.pipeline.jobs import distinct
     from gaitscope.storage.lists import Entry
     from gaitscope.storage.names import person_name
 

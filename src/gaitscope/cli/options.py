@@ -139,7 +139,7 @@ def method_parameters(method: Method, settings: list[str] | None) -> dict[str, A
     """`--param` values as numbers, true, false or null where they spell one, and as text otherwise."""
     import json
 
-    from gaitscope.api.sensors import check_method
+    from gaitscope.pipeline.sensors import check_method
 
     def typed(text: str) -> Any:
         try:

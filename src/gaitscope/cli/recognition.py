@@ -23,7 +23,7 @@ from gaitscope.cli.printing import count, gait_phrase, show, show_json
 
 if TYPE_CHECKING:
     from gaitscope.api.evaluation import Evaluation
-    from gaitscope.api.identification import Identification
+    from gaitscope.pipeline.identification import Identification
 
 _NEAREST_SHOWN = 3
 _CONFUSIONS_SHOWN = 10

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 if TYPE_CHECKING:
-    from gaitscope.jobs import Outcome, Progress
+    from gaitscope.pipeline.jobs import Outcome, Progress
 
 _PREFIXES = {logging.DEBUG: "debug", logging.INFO: "note", logging.WARNING: "warning", logging.ERROR: "error"}
 log = logging.getLogger("gaitscope")
@@ -22,7 +22,7 @@ log = logging.getLogger("gaitscope")
 class _NoteHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from gaitscope.errors import naming
-        from gaitscope.jobs import current_input
+        from gaitscope.pipeline.jobs import current_input
 
         # sys.stderr is looked up each time, since a progress bar replaces it to keep notes above itself.
         message = naming(current_input.get(), _with_flags(self.format(record)))
@@ -31,6 +31,7 @@ class _NoteHandler(logging.Handler):
 
 def _with_flags(message: str) -> str:
     """The library names an option as Python does, `fps=` or `force=True`; here it is --fps or --force."""
+    message = message.replace("is in the debug log", "`gaitscope --debug` prints")
     message = re.sub(r"`(\w+)=False`", r"`no_\1=`", message).replace("`camera_names=`", "--camera")
     return re.sub(r"`(\w+)=(?:True)?`", lambda option: "--" + option[1].replace("_", "-"), message)
 
@@ -47,7 +48,7 @@ def show_notes(*, quiet: bool, debug: bool) -> None:
 
 
 def show_failure(error: Exception) -> None:
-    from gaitscope.jobs import explain
+    from gaitscope.pipeline.jobs import explain
 
     log.debug("failed", exc_info=error)
     sys.stderr.write(f"error: {_with_flags(explain(error))}\n")

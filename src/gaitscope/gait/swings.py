@@ -13,13 +13,13 @@ from gaitscope.body_model.skeleton import SIDES
 from gaitscope.gait.course import OTHER_SIDE, Course, stretches
 
 
-class Size(NamedTuple):
+class SwingSize(NamedTuple):
     reach: float  # leg lengths that the reach changes by
     speed: float  # leg lengths a second at the ankle's fastest
 
 
-CLEAR = Size(0.12, 0.5)  # less may be noise, or the hips swaying over a standing foot
-SHUFFLE = Size(0.035, 0.25)  # believed only while the feet take turns
+CLEAR = SwingSize(0.12, 0.5)  # less may be noise, or the hips swaying over a standing foot
+SHUFFLE = SwingSize(0.035, 0.25)  # believed only while the feet take turns
 SHUFFLE_ADVANCE = 0.05  # leg lengths over the floor
 LANDING_LEAD = 0.6  # of a foot's greatest lead over the other, at least, when it lands
 SHUFFLE_STEP_S = 1.2  # the longest wait for the other foot's turn
@@ -86,7 +86,7 @@ def _advances(course: Course, swing: Swing) -> bool:
     return swing.rearmost is not None and bool(advance > SHUFFLE_ADVANCE)
 
 
-def _swings_of(course: Course, side: str, smallest: Size) -> list[Swing]:
+def _swings_of(course: Course, side: str, smallest: SwingSize) -> list[Swing]:
     reach = course.reach(f"{side}_ankle")
     speed = np.linalg.norm(course.velocities[f"{side}_ankle"][:, :2], axis=1) / course.leg_length
     swings = []
@@ -95,7 +95,7 @@ def _swings_of(course: Course, side: str, smallest: Size) -> list[Swing]:
     return swings
 
 
-def _swings_in(side: str, times: np.ndarray, reach: np.ndarray, speed: np.ndarray, smallest: Size) -> list[Swing]:
+def _swings_in(side: str, times: np.ndarray, reach: np.ndarray, speed: np.ndarray, smallest: SwingSize) -> list[Swing]:
     turns = _turning_points(reach, smallest.reach)
     if not turns:
         return []

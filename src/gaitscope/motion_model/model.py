@@ -11,10 +11,10 @@ import numpy as np
 
 from gaitscope.body_model.pose import POSE_AXES, POSE_SIZE, mirror_pose
 from gaitscope.body_model.skeleton import POINTS
+from gaitscope.codec import read_arrays, write_arrays
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike
 from gaitscope.gait.visibility import MOCAP_SENSORS
-from gaitscope.motion_model.archive import read_arrays, write_arrays
 from gaitscope.motion_model.channels import (
     CHANNEL_SEGMENTS,
     CHANNELS,

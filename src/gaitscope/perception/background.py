@@ -10,7 +10,7 @@ import numpy as np
 from gaitscope.perception.change import changes, measure_light, roughly_changed
 from gaitscope.perception.pictures import THUMBNAIL_SCALE, Picture
 from gaitscope.perception.plate import paint_plate
-from gaitscope.video.images import Window, dilated, double, grey, halve, opened
+from gaitscope.video.images import Region, dilated, double, grey, halve, opened
 
 MIN_PATCH_PX = 48  # smaller patches of change are noise
 MARGIN_PX = 16  # around the change: room for matching windows and for parts that blend in
@@ -20,9 +20,9 @@ RESTLESS_KEYFRAMES = 2  # a passing shadow changes a place in one; leaves, scree
 
 @dataclass(frozen=True, eq=False)
 class Foreground:
-    """Images of one window of the view, which starts and ends on even pixels."""
+    """Images of one region of the view, which starts and ends on even pixels."""
 
-    window: Window
+    region: Region
     changed: np.ndarray  # differs from the room
     sure: np.ndarray  # and is no shadow
     faint: np.ndarray  # but hardly, so that more of the same may go unseen
@@ -47,15 +47,15 @@ class Background:
         self.plate, self.guessed = paint_plate(levelled, [] if empty_room else occupied)
         self._small_plate = halve(halve(self.plate))
 
-    def foreground(self, picture: Picture, window: Window | None = None) -> Foreground | None:
-        """In a window, or else in one about all that has changed, if anything has."""
+    def foreground(self, picture: Picture, region: Region | None = None) -> Foreground | None:
+        """In a region, or else in one about all that has changed, if anything has."""
         light = measure_light(picture.thumbnail, self._small_plate)
-        window = window or window_around(roughly_changed(picture.thumbnail, self._small_plate, light))
-        if window is None:
+        region = region or region_around(roughly_changed(picture.thumbnail, self._small_plate, light))
+        if region is None:
             return None
-        colours, inside = picture.window(window), picture.undistortion.inside[window]
-        changed, sure, faint = changes(colours, self.plate[window], self.guessed[window], light)
-        return Foreground(window, changed & inside, sure & inside, faint, ~inside, colours)
+        colours, inside = picture.region(region), picture.undistortion.inside[region]
+        changed, sure, faint = changes(colours, self.plate[region], self.guessed[region], light)
+        return Foreground(region, changed & inside, sure & inside, faint, ~inside, colours)
 
     @cached_property
     def patterned(self) -> np.ndarray:
@@ -78,8 +78,8 @@ def differs(thumbnail: np.ndarray, other: np.ndarray) -> np.ndarray:
     return roughly_changed(thumbnail, other, measure_light(thumbnail, other))
 
 
-def window_around(changed: np.ndarray, scale: int = THUMBNAIL_SCALE, margin: int = MARGIN_PX) -> Window | None:
-    """The window that holds every sizeable patch of a mask whose pixels are `scale` times the view's."""
+def region_around(changed: np.ndarray, scale: int = THUMBNAIL_SCALE, margin: int = MARGIN_PX) -> Region | None:
+    """The region that holds every sizeable patch of a mask whose pixels are `scale` times the view's."""
     contours = cv2.findContours(changed.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     patches = [one for one in contours if cv2.contourArea(one) * scale**2 >= MIN_PATCH_PX]
     if not patches:

@@ -48,7 +48,7 @@ class Roi(NamedTuple):
         return np.c_[axes, self.centre - axes.sum(1) * (pixels - 1) / 2]
 
 
-class Pose(NamedTuple):
+class PoseEstimate(NamedTuple):
     score: float  # that the square holds a person
     keypoints: Keypoints
     logits: np.ndarray  # (LANDMARK_PX, LANDMARK_PX) of the mask
@@ -80,7 +80,7 @@ def find_people(crop: Crop, roi: Roi) -> list[Roi]:
     return found
 
 
-def estimate_pose(crop: Crop, roi: Roi) -> Pose:
+def estimate_pose(crop: Crop, roi: Roi) -> PoseEstimate:
     to_frame = roi.to_frame(LANDMARK_PX)
     landmarks, score, mask, heatmaps, lifted = _run(LANDMARKS, crop(to_frame, LANDMARK_PX), 0)
     landmarks = landmarks.reshape(-1, 5)
@@ -99,7 +99,7 @@ def estimate_pose(crop: Crop, roi: Roi) -> Pose:
     least = roi.side * (CUT_GROWTH if is_cut else MASK_MARGIN * 4 * height / LANDMARK_PX)
     if 0 < wanted.side < least:
         wanted = wanted._replace(up=wanted.up * least / wanted.side)
-    return Pose(float(score[0, 0]), keypoints, logits, to_frame, wanted)
+    return PoseEstimate(float(score[0, 0]), keypoints, logits, to_frame, wanted)
 
 
 def _refined(pixels: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:

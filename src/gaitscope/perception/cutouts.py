@@ -84,7 +84,7 @@ def _by_foreground(pictures: Sequence[Picture], given: bool) -> Iterator[list[De
 
 
 def _whole_mask(picture: Picture) -> Foreground:
-    """Not a window about the large patches, which would miss a small head that is cut off from its body."""
+    """Not a region about the large patches, which would miss a small head that is cut off from its body."""
     assert picture.mask is not None
     shown, nowhere = picture.mask > 0, np.zeros(picture.mask.shape, bool)
     return Foreground(np.s_[0 : len(shown), 0 : shown.shape[1]], shown, shown, nowhere, nowhere, None)
@@ -92,13 +92,13 @@ def _whole_mask(picture: Picture) -> Foreground:
 
 def _cut(frame: Frame, picture: Picture, detection: Detection) -> Cutout:
     whole = np.zeros(picture.size[::-1], np.uint8)
-    whole[detection.window] = (detection.labels == WALKER) * np.uint8(255)
+    whole[detection.region] = (detection.labels == WALKER) * np.uint8(255)
     x, y, width, height = cv2.boundingRect(whole)
     left, top = np.maximum([x, y] - MARGINS * height, 0).astype(int).tolist()
     right, bottom = ([x + width, y + height] + MARGINS * height).astype(int)
-    window = np.s_[top:bottom, left:right]
-    shown = grey(picture.image[window]) if picture.mask is None else None
-    return Cutout(frame.number, frame.time, (left, top), picture.size, whole[window].copy(), shown, detection.keypoints)
+    region = np.s_[top:bottom, left:right]
+    shown = grey(picture.image[region]) if picture.mask is None else None
+    return Cutout(frame.number, frame.time, (left, top), picture.size, whole[region].copy(), shown, detection.keypoints)
 
 
 def _pictures(frames: Sequence[Frame], given: bool) -> list[Picture]:

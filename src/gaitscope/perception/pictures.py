@@ -7,11 +7,11 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from gaitscope.video.images import Window, remap
+from gaitscope.video.images import Region, remap
 
 THUMBNAIL_SCALE = 4
 KEYFRAMES = 9  # of a stretch, from which its room is learnt
-WHOLE: Window = np.s_[:, :]
+WHOLE: Region = np.s_[:, :]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +21,10 @@ class Undistortion:
     places: np.ndarray  # (height, width, 2) where it lies in the camera's image
     inside: np.ndarray  # whether the camera sees it
 
-    def warp(self, image: np.ndarray, window: Window = WHOLE) -> np.ndarray:
-        """A window of the view, from the camera's image."""
+    def warp(self, image: np.ndarray, region: Region = WHOLE) -> np.ndarray:
+        """A region of the view, from the camera's image."""
         whole, fraction = self._fixed_point
-        return cv2.remap(image, whole[window], fraction[window], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.remap(image, whole[region], fraction[region], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     @cached_property
     def _fixed_point(self) -> tuple[np.ndarray, np.ndarray]:
@@ -46,8 +46,8 @@ class Picture:
         height, width = self.undistortion.inside.shape
         return width, height
 
-    def window(self, window: Window = WHOLE) -> np.ndarray:
-        return self.undistortion.warp(self.image, window)
+    def region(self, region: Region = WHOLE) -> np.ndarray:
+        return self.undistortion.warp(self.image, region)
 
     def crop(self, to_view: np.ndarray, pixels: int) -> np.ndarray:
         """A square picture, whose pixels the (2, 3) matrix maps into the view."""

@@ -25,7 +25,7 @@ def people_from_pieces(foregrounds: Iterable[Foreground | None]) -> Iterator[lis
 
 def _people(foreground: Foreground, before: list[np.ndarray]) -> tuple[list[Detection], list[np.ndarray]]:
     """With their boxes (left, top, right, bottom) in the view, as `before` has those of the last frame."""
-    corner = np.tile([foreground.window[1].start, foreground.window[0].start], 2)
+    corner = np.tile([foreground.region[1].start, foreground.region[0].start], 2)
     groups, stats = _grouped(foreground.changed)
     boxes, owners, sizes = stats[:, :4] + corner, np.arange(len(stats)), stats[:, 2:4] - stats[:, :2]
     for box in before:
@@ -40,7 +40,7 @@ def _people(foreground: Foreground, before: list[np.ndarray]) -> tuple[list[Dete
         walker = changed & (foreground.sure | above_the_feet(foreground.sure & changed))
         x, y, width, height = cv2.boundingRect(walker.view(np.uint8))
         if height >= MIN_ROWS:
-            people.append(Detection(foreground.window, label(walker, foreground.blind), foreground.colours))
+            people.append(Detection(foreground.region, label(walker, foreground.blind), foreground.colours))
             found.append(np.array([x, y, x + width, y + height]) + corner)
     return people, found
 

@@ -18,18 +18,18 @@ def paint_plate(images: Sequence[np.ndarray], occupied: Sequence[np.ndarray]) ->
     if not unseen.any():
         return plate, unseen
     x, y, width, height = cv2.boundingRect(unseen.view(np.uint8))
-    window = np.s_[max(y - 12, 0) : y + height + 12, max(x - 12, 0) : x + width + 12]
-    known, hole, levels = plate[window], unseen[window], levels[:, *window]
+    region = np.s_[max(y - 12, 0) : y + height + 12, max(x - 12, 0) : x + width + 12]
+    known, hole, levels = plate[region], unseen[region], levels[:, *region]
 
     # Where no frame is free, as between the legs on a treadmill, doubtful ones do if they look like the surroundings.
-    second_best, _ = median_without([image[window] for image in images], list(levels == TAKEN))
+    second_best, _ = median_without([image[region] for image in images], list(levels == TAKEN))
     around = np.ones((2 * SURROUNDINGS_PX + 1,) * 2, np.uint8)
     shunned = (cv2.dilate(hole.astype(np.uint8), np.ones((9, 9), np.uint8)) > 0)[..., None]  # the rim may hold a foot
     darkest = cv2.erode(np.where(shunned, np.uint8(255), known), around)
     brightest = cv2.dilate(np.where(shunned, np.uint8(0), known), around)
     fits = hole & (cv2.inRange(second_best, darkest, brightest) > 0) & ((levels == DOUBTFUL).sum(0) >= MIN_DOUBTFUL)
     known[fits], hole[fits] = second_best[fits], False
-    plate[window] = cv2.inpaint(known, hole.astype(np.uint8), 2, cv2.INPAINT_NS)
+    plate[region] = cv2.inpaint(known, hole.astype(np.uint8), 2, cv2.INPAINT_NS)
     return plate, unseen
 
 

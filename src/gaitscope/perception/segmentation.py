@@ -11,13 +11,13 @@ import cv2
 import numpy as np
 
 from gaitscope.perception.background import Background, Foreground
-from gaitscope.perception.blazepose import Pose
+from gaitscope.perception.blazepose import PoseEstimate
 from gaitscope.perception.detectors.background import above_the_feet
 from gaitscope.perception.keypoints import both
 from gaitscope.perception.pictures import THUMBNAIL_SCALE, Picture
 from gaitscope.perception.plate import DOUBTFUL, TAKEN
 from gaitscope.perception.sightings import BACKGROUND, UNKNOWN, WALKER, Detection, label
-from gaitscope.video.images import Window, dilated, eroded, opened
+from gaitscope.video.images import Region, dilated, eroded, opened
 
 # As shares of the side of the network's square, which is about 2.4 m.
 EDGE_ERROR = 0.01  # of the network's mask
@@ -31,31 +31,33 @@ _KNEES = both("knee")
 
 
 class Segmented(NamedTuple):
-    pose: Pose
+    pose: PoseEstimate
     detection: Detection
     is_plain: bool  # the background model alone gives much the same mask
 
 
-def segment(picture: Picture, pose: Pose, others: Sequence[Pose], background: Background) -> Segmented | None:
-    if (window := _window(picture, pose)) is None or (foreground := background.foreground(picture, window)) is None:
+def segment(
+    picture: Picture, pose: PoseEstimate, others: Sequence[PoseEstimate], background: Background
+) -> Segmented | None:
+    if (region := _region(picture, pose)) is None or (foreground := background.foreground(picture, region)) is None:
         return None
-    logits, reach = _logits(pose, window), max(round(EDGE_ERROR * pose.roi.side), 1)
+    logits, reach = _logits(pose, region), max(round(EDGE_ERROR * pose.roi.side), 1)
     taken = np.zeros(logits.shape, bool)
     for other in others:
-        theirs = _logits(other, window)
+        theirs = _logits(other, region)
         # Of two people who overlap, the larger is the nearer.
         taken |= (theirs > 0) & ((logits <= 0) | (other.roi.side > pose.roi.side))
-    person, reliable = (logits > 0) & ~taken, ~background.unreliable[window]
+    person, reliable = (logits > 0) & ~taken, ~background.unreliable[region]
     sure = foreground.sure & reliable & ~dilated(taken, reach)
 
     # Below the knees, hard shadows and reflections pass for sure changes.
     reachable = dilated(person, reach)
-    knees = max(int(pose.keypoints.pixels[_KNEES, 1].min()) - window[0].start, 0)
+    knees = max(int(pose.keypoints.pixels[_KNEES, 1].min()) - region[0].start, 0)
     reachable[:knees] |= dilated(opened(sure[:knees], 1), 1) if knees else False
     stands_out = dilated(person & foreground.changed & ~foreground.faint, reach + 1)
     unchanged = reliable & ~foreground.changed
     overshoot = (unchanged & stands_out & ~eroded(person, reach)) | (
-        opened(unchanged, reach) & background.patterned[window]
+        opened(unchanged, reach) & background.patterned[region]
     )
     # Where someone stands out from the room nearly all over, a patch that does not may be furniture behind them.
     doubtful = opened(person & unchanged, reach) & ~overshoot
@@ -70,7 +72,7 @@ def segment(picture: Picture, pose: Pose, others: Sequence[Pose], background: Ba
     missed = np.count_nonzero(opened((alone == UNKNOWN) & walker, 1))
     is_plain = not taken.any() and wrong / MAX_WRONG + missed / MAX_MISSED < np.count_nonzero(walker)
     return Segmented(
-        pose, Detection(window, label(walker, unknown), foreground.colours, pose.keypoints), bool(is_plain)
+        pose, Detection(region, label(walker, unknown), foreground.colours, pose.keypoints), bool(is_plain)
     )
 
 
@@ -78,15 +80,15 @@ def segment_between(
     picture: Picture, before: Segmented, after: Segmented, share: float, background: Background
 ) -> Detection | None:
     """By the background model alone, this share of the way from one segmented frame to the next, or beside one."""
-    (rows, columns), (later_rows, later_columns) = before.detection.window, after.detection.window
+    (rows, columns), (later_rows, later_columns) = before.detection.region, after.detection.region
     sides = np.array([1 - share, share]) @ [[columns.start, columns.stop], [later_columns.start, later_columns.stop]]
     swing = SWING * (3 if before is after else 1) * before.pose.roi.side
     left, right = ((sides + np.array([-swing, swing])).clip(0, picture.size[0]) // 2 * 2).astype(int).tolist()
-    window = np.s_[min(rows.start, later_rows.start) : max(rows.stop, later_rows.stop), left:right]
-    if (foreground := background.foreground(picture, window)) is None:
+    region = np.s_[min(rows.start, later_rows.start) : max(rows.stop, later_rows.stop), left:right]
+    if (foreground := background.foreground(picture, region)) is None:
         return None
-    labels = _without_network(foreground, ~background.unreliable[window])
-    return Detection(window, labels, foreground.colours) if np.count_nonzero(labels == WALKER) >= MIN_PIXELS else None
+    labels = _without_network(foreground, ~background.unreliable[region])
+    return Detection(region, labels, foreground.colours) if np.count_nonzero(labels == WALKER) >= MIN_PIXELS else None
 
 
 def _without_network(foreground: Foreground, reliable: np.ndarray) -> np.ndarray:
@@ -96,7 +98,7 @@ def _without_network(foreground: Foreground, reliable: np.ndarray) -> np.ndarray
     return label(walker, foreground.changed | foreground.blind | ~reliable | dilated(walker & foreground.faint, 2))
 
 
-def occupancy(picture: Picture, poses: Sequence[Pose]) -> np.ndarray:
+def occupancy(picture: Picture, poses: Sequence[PoseEstimate]) -> np.ndarray:
     """A thumbnail of where these people are, as `plate` takes it."""
     height, width = picture.thumbnail.shape[:2]
     levels = np.zeros((height, width), np.uint8)
@@ -108,7 +110,7 @@ def occupancy(picture: Picture, poses: Sequence[Pose]) -> np.ndarray:
     return levels
 
 
-def _window(picture: Picture, pose: Pose) -> Window | None:
+def _region(picture: Picture, pose: PoseEstimate) -> Region | None:
     x, y, width, height = cv2.boundingRect((pose.logits[::2, ::2] > 0).view(np.uint8))
     corners = 2 * np.array([[x, y], [x + width, y], [x, y + height], [x + width, y + height]])
     corners, margin = corners @ pose.to_frame[:, :2].T + pose.to_frame[:, 2], MARGIN * pose.roi.side
@@ -119,11 +121,11 @@ def _window(picture: Picture, pose: Pose) -> Window | None:
     return np.s_[top:bottom, left:right] if width and min(right - left, bottom - top) >= 16 else None
 
 
-def _logits(pose: Pose, window: Window) -> np.ndarray:
-    rows, columns = window
-    to_window = pose.to_frame - [[0, 0, columns.start], [0, 0, rows.start]]
+def _logits(pose: PoseEstimate, region: Region) -> np.ndarray:
+    rows, columns = region
+    to_region = pose.to_frame - [[0, 0, columns.start], [0, 0, rows.start]]
     size = columns.stop - columns.start, rows.stop - rows.start
-    return cv2.warpAffine(pose.logits, to_window, size, borderValue=-10.0)
+    return cv2.warpAffine(pose.logits, to_region, size, borderValue=-10.0)
 
 
 def _joined(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:

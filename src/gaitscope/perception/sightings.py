@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from gaitscope.perception.keypoints import Keypoints, both
-from gaitscope.video.images import Window, dilated
+from gaitscope.video.images import Region, dilated
 
 BACKGROUND, UNKNOWN, WALKER = 0, 1, 2  # unknown: hidden, out of the image, or a shadow that may be a shoe
 MASK_SIZE = 96  # cells along each side of a sighting's mask
@@ -70,11 +70,11 @@ class Sighting:
 
 
 class Detection(NamedTuple):
-    """One person in a window of the view, which starts and ends on even pixels."""
+    """One person in a region of the view, which starts and ends on even pixels."""
 
-    window: Window
+    region: Region
     labels: np.ndarray  # of BACKGROUND, UNKNOWN and WALKER
-    colours: np.ndarray | None  # the window in BGR; None for a depth image
+    colours: np.ndarray | None  # the region in BGR; None for a depth image
     keypoints: Keypoints | None = None  # in the view's pixels
     points: Points = NO_POINTS
     pixels_a_metre: float = 0.0  # 0 where the scale is not known
@@ -85,13 +85,13 @@ def label(walker: np.ndarray, unknown: np.ndarray) -> np.ndarray:
 
 
 def make_sighting(time: float, detection: Detection) -> Sighting:
-    window, labels, image, keypoints, points, pixels_a_metre = detection
-    corner = np.array([window[1].start, window[0].start])
+    region, labels, image, keypoints, points, pixels_a_metre = detection
+    corner = np.array([region[1].start, region[0].start])
     walker = (labels == WALKER).view(np.uint8)
     x, y, width, height = cv2.boundingRect(walker)
     scale = max(1.15 * max(width, height), MIN_MASK_M * pixels_a_metre) / MASK_SIZE
     origin = np.array([x + width / 2, y + height / 2]) - scale * (MASK_SIZE - 1) / 2
-    # Past the window nothing changed, so it is like the window's edge: the room, an obstacle or the image's end.
+    # Past the region nothing changed, so it is like the region's edge: the room, an obstacle or the image's end.
     mask = cv2.warpAffine(
         np.pad(labels, 1, "edge").clip(None, np.pad(np.full_like(labels, WALKER), 1, constant_values=UNKNOWN)),
         np.c_[scale * np.eye(2), origin + 1],

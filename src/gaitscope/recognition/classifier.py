@@ -21,9 +21,9 @@ from gaitscope.recognition.features import (
     per_feature,
 )
 from gaitscope.recognition.population import Population, TrackerErrors
-from gaitscope.recognition.scoring import FALSE_ACCEPT_RATE, Calibration, OpenSetClassifier
+from gaitscope.recognition.scoring import FALSE_ACCEPT_RATE, OpenSetClassifier, ScoreCalibration
 from gaitscope.recognition.speed import speed_from
-from gaitscope.recognition.templates import Kind, Templates
+from gaitscope.recognition.templates import RecordingKind, Templates
 from gaitscope.recognition.training import Example, train
 
 BUILD_WEIGHT = 2.0  # a few sizes' covariances are learnt far better than those of 100 Fourier terms
@@ -64,7 +64,7 @@ class StyleClassifier(OpenSetClassifier):
     packaged: bool = True
     population: Population | None = None
 
-    calibration: ClassVar[Calibration] = Calibration(1.29, 2.3, -5.41)
+    calibration: ClassVar[ScoreCalibration] = ScoreCalibration(1.29, 2.3, -5.41)
     uses_build: ClassVar[bool] = False
 
     def fit(self, X: Sequence[Style], y: Sequence[str]) -> Self:
@@ -72,7 +72,7 @@ class StyleClassifier(OpenSetClassifier):
         self._require("population", isinstance(self.population, Population | None), "a Population, from Python")
         self._forget_people()
         people = self._number_people(X, y)
-        self._gallery: dict[Kind, Templates] = defaultdict(Templates)
+        self._gallery: dict[RecordingKind, Templates] = defaultdict(Templates)
         self._learnt_from = [] if self.population or self.packaged else list(map(Example, y, X))
         if self._learnt_from:
             self.population_ = train(self._learnt_from, GALLERY_HALF_TRUST)
@@ -95,7 +95,7 @@ class StyleClassifier(OpenSetClassifier):
     def _enrol(self, X: Sequence[Style], people: np.ndarray) -> Self:
         rows = defaultdict(list)
         for row, style in enumerate(X):
-            rows[Kind.of(style)].append(row)
+            rows[RecordingKind.of(style)].append(row)
         for kind, own in rows.items():
             styles = [X[row] for row in own]
             noise = [self._noise_level(style) for style in styles]
@@ -110,14 +110,14 @@ class StyleClassifier(OpenSetClassifier):
             lab = _lab_average({other: rows for other, rows in templates.items() if other[:2] == kind[:2]})
             if (ratios := self._ratios(walk, kind, templates[kind], lab)) is not None:
                 weight = ratios[-plda.COHORT :].var()
-                spread = 1 if kind.is_tracked or Kind.of(walk).is_tracked else MOCAP_SPREAD
+                spread = 1 if kind.is_tracked or RecordingKind.of(walk).is_tracked else MOCAP_SPREAD
                 sums[own.people] += weight * plda.standardised(ratios) / spread
                 weights[own.people] += weight
         return np.divide(sums, weights, out=np.full_like(sums, -np.inf), where=weights > 0)
 
-    def _ratios(self, probe: Style, kind: Kind, templates: np.ndarray, lab: np.ndarray) -> np.ndarray | None:
+    def _ratios(self, probe: Style, kind: RecordingKind, templates: np.ndarray, lab: np.ndarray) -> np.ndarray | None:
         """The parts' log likelihood ratios, added. None if the two kinds have no part in common."""
-        own = Kind.of(probe)
+        own = RecordingKind.of(probe)
         seen, model = _comparable(own, kind), self._covariances(probe, kind)
         gains = self._errors(own).gain / self._errors(kind).gain.clip(1e-9) if own.source != kind.source else 1
         vector = self._departures(own, [probe])[0] - lab * gains
@@ -129,8 +129,11 @@ class StyleClassifier(OpenSetClassifier):
         ]
         return np.sum(ratios, axis=0) if ratios else None
 
-    def _covariances(self, probe: Style, kind: Kind) -> plda.Covariances:
-        own, levels = Kind.of(probe), (self._noise_level(probe), float(self._gallery[kind].noise_levels.mean()))
+    def _covariances(self, probe: Style, kind: RecordingKind) -> plda.Covariances:
+        own, levels = (
+            RecordingKind.of(probe),
+            (self._noise_level(probe), float(self._gallery[kind].noise_levels.mean())),
+        )
         errors, other_errors = self._errors(own), self._errors(kind)
         shared = self._between(kind) * np.outer(errors.gain, other_errors.gain)
         if own.source == kind.source:
@@ -144,7 +147,7 @@ class StyleClassifier(OpenSetClassifier):
             )
         return plda.Covariances(total, self._total(kind, levels[1], np.ones(SIZE)), shared)
 
-    def _total(self, kind: Kind, noise_level: float, doubt: np.ndarray) -> np.ndarray:
+    def _total(self, kind: RecordingKind, noise_level: float, doubt: np.ndarray) -> np.ndarray:
         """The covariance of anyone's recording of this kind."""
         errors = self._errors(kind)
         gains = np.outer(errors.gain, errors.gain)
@@ -153,15 +156,15 @@ class StyleClassifier(OpenSetClassifier):
         total = self._between(kind) * gains + noise_level * errors.personal + noise * np.outer(doubt, doubt)
         return total + UNKNOWN_SCALE * (kind.source == "one camera")
 
-    def _between(self, kind: Kind) -> np.ndarray:
+    def _between(self, kind: RecordingKind) -> np.ndarray:
         return self.population_.activities[kind.activity].between + NEW_SESSION
 
-    def _departures(self, kind: Kind, styles: Sequence[Style]) -> np.ndarray:
+    def _departures(self, kind: RecordingKind, styles: Sequence[Style]) -> np.ndarray:
         """(n, SIZE) from what the average person would show at each one's pace."""
         gait, errors = self.population_.activities[kind.activity], self._errors(kind)
         return feature_vectors(styles) - gait.mean - errors.bias - np.outer(list(map(pace, styles)), gait.slope)
 
-    def _errors(self, kind: Kind) -> TrackerErrors:
+    def _errors(self, kind: RecordingKind) -> TrackerErrors:
         return self.population_.tracker if kind.is_tracked else _EXACT
 
     def _noise_level(self, style: Style) -> float:
@@ -174,21 +177,21 @@ class StyleClassifier(OpenSetClassifier):
 class StyleAndBuildClassifier(StyleClassifier):
     """Recognises people by how they move and by their limbs' lengths and, between videos, their body's shape."""
 
-    calibration: ClassVar[Calibration] = Calibration(1.11, 3.6, -7.76)
+    calibration: ClassVar[ScoreCalibration] = ScoreCalibration(1.11, 3.6, -7.76)
     uses_build: ClassVar[bool] = True
 
 
 _EXACT = TrackerErrors()
 
 
-def _lab_average(templates: dict[Kind, np.ndarray]) -> np.ndarray:
+def _lab_average(templates: dict[RecordingKind, np.ndarray]) -> np.ndarray:
     """(SIZE,) Markers, file formats and cameras shift everyone alike, so the average is mostly the gallery's own."""
     total = sum(rows.sum(axis=0) * kind.features for kind, rows in templates.items())
     count = sum(len(rows) * kind.features for kind, rows in templates.items())
     return np.asarray(total * count / (count**2 + LAB_HALF_TRUST**2), np.float32)
 
 
-def _comparable(first: Kind, second: Kind) -> np.ndarray:
+def _comparable(first: RecordingKind, second: RecordingKind) -> np.ndarray:
     """(SIZE,) the features that both have, and that mean the same in both."""
     seen = first.features & second.features
     seen[LIMB_LENGTHS.stop :] &= first.is_tracked and first.source == second.source

@@ -12,7 +12,7 @@ from gaitscope.errors import InputError
 from gaitscope.recognition.metrics import Estimate, equal_error_rate, over_people, proportion
 from gaitscope.recognition.splits import Sample, splits, stranger_splits
 
-__all__ = ["Classifier", "Confusion", "Estimate", "Evaluation", "Probe", "Sample", "evaluate", "summarize"]
+__all__ = ["Classifier", "Confusion", "Estimate", "Performance", "Probe", "Sample", "evaluate", "summarize"]
 
 RATES = (0.001, 0.01, 0.05, 0.2)  # the false-accept rates whose effect is reported
 CONFIDENT = 0.9
@@ -79,7 +79,7 @@ class OperatingPoint:
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Performance:
     """Rates run from 0 to 1, and are None where no probe bears on them. `dataclasses.asdict` gives plain JSON."""
 
     rank_1: Estimate | None
@@ -100,7 +100,7 @@ class Evaluation:
         return f"<Evaluation of {len(self.probes)} probes: {shown}>"
 
 
-def evaluate(classifier: Classifier, gallery: Sequence[Sample], probes: Sequence[Sample] | None = None) -> Evaluation:
+def evaluate(classifier: Classifier, gallery: Sequence[Sample], probes: Sequence[Sample] | None = None) -> Performance:
     """Score the probes, or leave each trial or session of the gallery out in turn. Every split is fitted afresh."""
     from sklearn.base import clone
 
@@ -178,11 +178,11 @@ def score(fitted: Classifier, samples: Sequence[Sample]) -> list[Probe]:
     ]
 
 
-def summarize(probes: Sequence[Probe]) -> Evaluation:
+def summarize(probes: Sequence[Probe]) -> Performance:
     """The figures of scored probes, which may come from several evaluations."""
     enrolled = [probe for probe in probes if probe.enrolled]
     mistakes = Counter((p.person, p.nearest) for p in enrolled if p.nearest and p.nearest != p.person)
-    return Evaluation(
+    return Performance(
         rank_1=proportion([probe.rank == 1 for probe in enrolled]),
         rank_5=proportion([probe.rank is not None and probe.rank <= 5 for probe in enrolled]),
         equal_error_rate=_equal_error_rate(probes),

@@ -10,7 +10,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from gaitscope.motion_model import MotionModel, Style, learn
-from gaitscope.recognition.scoring import FALSE_ACCEPT_RATE, Calibration, PaperClassifier
+from gaitscope.recognition.scoring import FALSE_ACCEPT_RATE, PaperClassifier, ScoreCalibration
 
 # weighting: the power of a component's variance that multiplies its squared difference
 WEIGHTINGS = {"mahalanobis": -1, "variance": 1}
@@ -30,7 +30,7 @@ class PcaKMeans(PaperClassifier):
     false_accept_rate: float = FALSE_ACCEPT_RATE
     packaged: bool = True
 
-    calibration: ClassVar[Calibration] = Calibration(1.18, 1.24, -1.1)
+    calibration: ClassVar[ScoreCalibration] = ScoreCalibration(1.18, 1.24, -1.1)
     score_spread: ClassVar[float] = 0.3
 
     def fit(self, X: Sequence[Style], y: Sequence[str]) -> Self:

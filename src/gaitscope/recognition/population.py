@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from gaitscope.codec import read_arrays, write_arrays
 from gaitscope.files import PathLike
 from gaitscope.motion_model import ACTIVITIES
-from gaitscope.motion_model.archive import read_arrays, write_arrays
 from gaitscope.recognition.features import SIZE
 
 FORMAT_VERSION = 2

@@ -25,7 +25,7 @@ MAX_PROBABILITY = 0.999  # a calibration on a few dozen people supports no more
 _WORDS = ((0.99, "almost certain"), (0.9, "very likely"), (0.67, "likely"), (0.33, "uncertain"), (0.0, "unlikely"))
 
 
-class Calibration(NamedTuple):
+class ScoreCalibration(NamedTuple):
     """Of normalised scores z. The log likelihood ratio of "the same person" is slope · z + intercept."""
 
     stranger_spread: float  # the standard deviation of the normal distribution whose tail the strangers' scores have
@@ -50,16 +50,16 @@ def in_words(probability: float) -> str:
     return f"{words}, {percent}"
 
 
-def fit_calibration(genuine: Sequence[float], strangers: Sequence[np.ndarray]) -> Calibration:
+def fit_calibration(genuine: Sequence[float], strangers: Sequence[np.ndarray]) -> ScoreCalibration:
     """From probes' normalised scores with their own person, and with each person of a gallery that lacks them."""
     from sklearn.linear_model import LogisticRegression
 
     impostor = np.concatenate(strangers)
     same = np.repeat([True, False], [len(genuine), len(impostor)])
     model = LogisticRegression(class_weight="balanced").fit(np.r_[genuine, impostor][:, None], same)
-    unit = Calibration(1.0, 0.0, 0.0)
+    unit = ScoreCalibration(1.0, 0.0, 0.0)
     spread = np.quantile([row.max() / unit.threshold(MEASURED_RATE, len(row)) for row in strangers], 1 - MEASURED_RATE)
-    return Calibration(float(spread), float(model.coef_[0, 0]), float(model.intercept_[0]))
+    return ScoreCalibration(float(spread), float(model.coef_[0, 0]), float(model.intercept_[0]))
 
 
 def cohort_normalised(scores: np.ndarray) -> np.ndarray:
@@ -91,7 +91,7 @@ class Comparison(NamedTuple):
 class OpenSetClassifier(Estimator):
     """A classifier that may answer "unknown". A method gives `_standard_scores` and has a `false_accept_rate`."""
 
-    calibration: ClassVar[Calibration]  # each method's benchmark fits it, and prints it
+    calibration: ClassVar[ScoreCalibration]  # each method's benchmark fits it, and prints it
 
     def compare(self, walks: Sequence[Any]) -> Comparison:
         """One answer for walks that are all of one person."""

@@ -26,16 +26,17 @@ def speed_from(style: Style, weights: np.ndarray) -> float:
 
 def learn_stride_weights(people: Mapping[str, Sequence[Style]]) -> dict[str, np.ndarray]:
     """For each activity, the weights that best give the measured speeds. Every person counts the same."""
+    from sklearn.linear_model import Ridge
+
     weights = {}
     for activity in ACTIVITIES:
-        normal, target = RIDGE * np.eye(len(GEOMETRY_ALONE)), RIDGE * GEOMETRY_ALONE
-        for styles in people.values():
-            own = [style for style in styles if style.activity == activity]
-            for style in own:
-                cues = _stride_cues(style)
-                normal = normal + np.outer(cues, cues) / len(own)
-                target = target + cues * style.speed_m_s / _metres_a_second(style) / len(own)
-        weights[activity] = np.linalg.solve(normal, target)
+        groups = [[style for style in styles if style.activity == activity] for styles in people.values()]
+        styles, shares = [style for own in groups for style in own], [1 / len(own) for own in groups for _ in own]
+        weights[activity] = GEOMETRY_ALONE
+        if styles:
+            cues = np.array([_stride_cues(style) for style in styles])
+            misses = [style.speed_m_s / _metres_a_second(style) for style in styles] - cues @ GEOMETRY_ALONE
+            weights[activity] = GEOMETRY_ALONE + Ridge(RIDGE, fit_intercept=False).fit(cues, misses, shares).coef_
     return weights
 
 

@@ -20,7 +20,7 @@ _COMPARED = np.isin(np.arange(len(SEGMENTS)), CURVE_SEGMENTS)  # all but the hea
 Source = Literal["markers", "skeleton", "video", "one camera", "other tracker"]
 
 
-class Kind(NamedTuple):
+class RecordingKind(NamedTuple):
     """Recordings of one kind share their errors and their missing parts."""
 
     activity: str
@@ -28,7 +28,7 @@ class Kind(NamedTuple):
     seen: tuple[bool, ...]  # by segment
 
     @classmethod
-    def of(cls, style: Style) -> "Kind":
+    def of(cls, style: Style) -> "RecordingKind":
         source: Source = "one camera" if style.sensor == SCALED_BY_HEIGHT else "video"
         if style.sensor in MOCAP_SENSORS:
             source = "markers" if style.sensor == "markers" else "skeleton"

@@ -10,7 +10,7 @@ from gaitscope.motion_model import ACTIVITIES, Style
 from gaitscope.recognition.features import BUILD, GIRTHS, MIRROR_INDEX, MIRROR_SIGN, SIZE, feature_vectors, pace
 from gaitscope.recognition.population import GaitStatistics, Population, TrackerErrors
 from gaitscope.recognition.speed import learn_stride_weights
-from gaitscope.recognition.templates import Kind
+from gaitscope.recognition.templates import RecordingKind
 
 HALF_TRUST = 10.0  # degrees of freedom at which learnt correlations count half
 MAX_REPEATS = 3.0  # degrees of freedom from one person, so that someone with many trials is not the whole population
@@ -58,7 +58,7 @@ def _gait_statistics(examples: Sequence[Example], stride_weights: np.ndarray, ha
     styles = [each.style for each in examples]
     vectors, seen, paces = feature_vectors(styles), _seen(styles), np.array([[pace(style)] for style in styles])
     people = _numbered([each.person for each in examples])
-    sources = _numbered([f"{each.person} {Kind.of(each.style).source}" for each in examples])
+    sources = _numbered([f"{each.person} {RecordingKind.of(each.style).source}" for each in examples])
     changes, repeats = _repeats(vectors, seen, sources)
     quickening, _ = _repeats(paces * np.ones(SIZE), seen, sources)
     slope = _mirrored_mean((repeats * changes * quickening).sum(0) / ((repeats * quickening**2).sum(0) + SLOPE_RIDGE))
@@ -111,7 +111,7 @@ def _tracker_errors(examples: Sequence[Example], population: Population) -> Trac
 
 def _seen(styles: Sequence[Style]) -> np.ndarray:
     """(n, SIZE) 1 where seen, else 0."""
-    return np.array([Kind.of(style).features for style in styles], dtype=float)
+    return np.array([RecordingKind.of(style).features for style in styles], dtype=float)
 
 
 def _numbered(labels: Sequence[str]) -> np.ndarray:

@@ -9,7 +9,7 @@ from gaitscope.body_model import Motion
 from gaitscope.perception.views import View, nearest
 from gaitscope.report.geometry import BONE_POINTS, COLOURS, POINT_SIDES
 from gaitscope.stereo.capture import Capture
-from gaitscope.stereo.groups import Group, find_groups
+from gaitscope.stereo.groups import CameraGroup, find_groups
 
 MOMENTS, MAX_ROWS, TILE_PX = 6, 4, 300
 OUTLINE_BGR, KEYPOINT_BGR = (0, 255, 255), (255, 255, 255)
@@ -26,7 +26,7 @@ def failure_picture(capture: Capture, views: Collection[View], attempt: Motion |
     return cv2.imencode(".jpg", sheet)[1].tobytes()
 
 
-def _row(capture: Capture, group: Group, view: View | None, attempt: Motion | None) -> np.ndarray:
+def _row(capture: Capture, group: CameraGroup, view: View | None, attempt: Motion | None) -> np.ndarray:
     stream = capture.streams[group.view.name]
     span = attempt.times if attempt is not None else view.times if view else stream.times
     times = np.linspace(span[0], span[-1], MOMENTS + 2)[1:-1]
@@ -55,7 +55,7 @@ def _row(capture: Capture, group: Group, view: View | None, attempt: Motion | No
     return np.hstack(tiles)
 
 
-def _in_view(image: np.ndarray, group: Group, is_depth: bool) -> np.ndarray:
+def _in_view(image: np.ndarray, group: CameraGroup, is_depth: bool) -> np.ndarray:
     if is_depth:
         image = cv2.cvtColor(cv2.convertScaleAbs(image, alpha=220 / (np.percentile(image, 98) + 1)), cv2.COLOR_GRAY2BGR)
     return group.warp(cv2.resize(image, None, fx=1 / group.shrink, fy=1 / group.shrink, interpolation=cv2.INTER_AREA))

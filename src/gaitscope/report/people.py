@@ -17,7 +17,7 @@ _CHARTS = {"coefficients 1 and 2": (0, 1), "coefficients 2 and 3": (1, 2), "coef
 
 
 @dataclass(frozen=True)
-class Row:
+class LegendEntry:
     label: str
     shape: str
     colour: str
@@ -43,7 +43,7 @@ class Verdict:
 class People:
     """A page's section on a database."""
 
-    rows: list[Row]
+    rows: list[LegendEntry]
     others: int  # people past the last row
     verdict: Verdict | None
     charts: dict[str, str]  # pictures by caption
@@ -69,7 +69,7 @@ def describe_people(
     order = list(dict.fromkeys([*distances, *by_gait, *secrets.SystemRandom().sample(list(counts), len(counts))]))
     shown = list(distances) or order[: len(charts.PERSON_COLOURS)]
     rows = [
-        Row(
+        LegendEntry(
             label=name if names or (verdict and name == verdict.person) else f"Person {number}",
             shape=list(charts.SHAPES.values())[(number - 1) % len(charts.SHAPES)],
             colour=charts.PERSON_COLOURS[number - 1],

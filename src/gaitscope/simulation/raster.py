@@ -30,14 +30,16 @@ def _solid_noise(u: float, v: float, w: float, footprint: float) -> float:
 
 
 @kernel(fastmath=True)
-def rasterise(screen: np.ndarray, faces: np.ndarray, paint: np.ndarray, nearness: np.ndarray, out: np.ndarray) -> None:
-    """Draw triangles where they are nearer than `nearness`, which holds 1/depth for each sample and is updated.
+def rasterise(
+    screen: np.ndarray, faces: np.ndarray, paint: np.ndarray, inverse_depth: np.ndarray, out: np.ndarray
+) -> None:
+    """Draw triangles where they are nearer than `inverse_depth`, which holds 1/depth for each sample and is updated.
 
     `screen` is each vertex's (x, y) in samples and 1/depth. `paint` is its blue, green, red, is_walker, three texture
     coordinates, contrast and the size of a pixel on the surface; with no columns, only coverage is drawn.
     `out` gains each pixel's premultiplied blue, green, red, walker's coverage and whole coverage.
     """
-    height, width = nearness.shape
+    height, width = inverse_depth.shape
     winner = np.full((height, width), -1, np.int32)
     mixed = np.zeros(9)
     # The first sweep finds each sample's nearest triangle, so that the second paints it once.
@@ -59,8 +61,8 @@ def rasterise(screen: np.ndarray, faces: np.ndarray, paint: np.ndarray, nearness
                     at_a, at_b, at_c = at_a * screen[a, 2], at_b * screen[b, 2], at_c * screen[c, 2]
                     near = at_a + at_b + at_c
                     if sweep == 0:
-                        if inside and near > nearness[y, x]:
-                            nearness[y, x], winner[y, x] = near, face
+                        if inside and near > inverse_depth[y, x]:
+                            inverse_depth[y, x], winner[y, x] = near, face
                         continue
                     row, column, share = y // SAMPLES, x // SAMPLES, 1 / SAMPLES**2
                     out[row, column, 4] += share

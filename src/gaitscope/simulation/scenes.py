@@ -15,12 +15,12 @@ from gaitscope.calibration.rig_files import write_rig
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike
 from gaitscope.simulation import room as rooms
-from gaitscope.simulation.figure import make_figure
+from gaitscope.simulation.mannequin import make_mannequin
 from gaitscope.simulation.mesh import Mesh, merge
+from gaitscope.simulation.renderer import Renderer, Rendering
 from gaitscope.simulation.rigs import RigKind, first_camera_frame, place_rig
 from gaitscope.simulation.sensor import Sensor, write_png, write_video
 from gaitscope.simulation.staging import place, sample
-from gaitscope.simulation.view import Picture, View
 from gaitscope.simulation.wardrobe import random_outfit
 
 Condition = Literal[
@@ -151,14 +151,14 @@ class _Stage:
         plain, bold = "plain-clothes" in conditions, "bold-prints" in conditions
         outfit = random_outfit(for_clothes, plain=plain, bold=bold, colour=dye)
         build = scene.seed if scene.build is None else scene.build
-        figure = make_figure(self.motion.lengths, build, outfit, conditions, scene.flesh_shift)
-        figure = replace(figure, rest=figure.rest._replace(is_walker=figure.rest.is_walker + 1))
-        self.cast = [] if "empty" in conditions else [(figure, self.motion)]
+        mannequin = make_mannequin(self.motion.lengths, build, outfit, conditions, scene.flesh_shift)
+        mannequin = replace(mannequin, rest=mannequin.rest._replace(is_walker=mannequin.rest.is_walker + 1))
+        self.cast = [] if "empty" in conditions else [(mannequin, self.motion)]
         if "passer-by" in conditions:
             other = place(
                 replace(scene.motion, times=1.13 * scene.motion.times), np.pi, (0.6, extent[1] + _PASSER_BY_BEHIND_M)
             )
-            self.cast.append((make_figure(other.lengths, build + 1, random_outfit(for_clothes)), other))
+            self.cast.append((make_mannequin(other.lengths, build + 1, random_outfit(for_clothes)), other))
 
     def props(self, time: float) -> list[Mesh]:
         belt = [rooms.treadmill_belt(self.ahead, self.belt_speed * time)] if self.belt_speed else []
@@ -177,7 +177,7 @@ class _Film:
     def __init__(self, stage: _Stage, camera: Camera, index: int) -> None:
         scene = stage.scene
         self.stage, self.name = stage, camera.name
-        self.view = View(camera, stage.room, gloss=0.3 * ("reflecting-floor" in scene.conditions))
+        self.view = Renderer(camera, stage.room, gloss=0.3 * ("reflecting-floor" in scene.conditions))
         self.sensor = Sensor(scene.size, scene.noise, np.random.default_rng([scene.seed, index, 1]))
         one_clock = scene.rig in ("side-by-side", "rectified")
         random = np.random.default_rng([scene.seed, 0 if one_clock else index, 2])
@@ -212,14 +212,14 @@ class _Film:
             return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
         return image
 
-    def _at_once(self, time: float, shutter: np.ndarray) -> Picture:
+    def _at_once(self, time: float, shutter: np.ndarray) -> Rendering:
         pictures = list(self._pictures(time + shutter))
         if len(pictures) == 1:
             return pictures[0]
         mean = np.mean([picture.image for picture in pictures], axis=0, dtype=np.float32)
         return pictures[len(pictures) // 2]._replace(image=np.rint(mean).astype(np.uint8))
 
-    def _row_by_row(self, time: float, shutter: np.ndarray) -> Picture:
+    def _row_by_row(self, time: float, shutter: np.ndarray) -> Rendering:
         delays = np.linspace(-_READOUT_S / 2, _READOUT_S / 2, self.stage.scene.size[1])
         moments, step = np.linspace(delays[0] + shutter[0], delays[-1] + shutter[-1], _ROLLING_MOMENTS, retstep=True)
         images, masks, depths = map(np.array, zip(*self._pictures(time + moments), strict=True))
@@ -230,11 +230,11 @@ class _Film:
         ]
         nearest = gaps[len(shutter) // 2].argmin(axis=1), np.arange(len(delays))
         image = np.rint(rows).astype(np.uint8).reshape(images.shape[1:])
-        return Picture(image, masks[nearest], depths[nearest] if depths.size else depths[0])
+        return Rendering(image, masks[nearest], depths[nearest] if depths.size else depths[0])
 
-    def _pictures(self, times: np.ndarray) -> Iterator[Picture]:
+    def _pictures(self, times: np.ndarray) -> Iterator[Rendering]:
         stage = self.stage
-        cast = [(figure, sample(motion, times)) for figure, motion in stage.cast]
+        cast = [(mannequin, sample(motion, times)) for mannequin, motion in stage.cast]
         for index, time in enumerate(times):
-            people = merge([figure.pose(motion, index) for figure, motion in cast]) if cast else None
+            people = merge([mannequin.pose(motion, index) for mannequin, motion in cast]) if cast else None
             yield self.view.picture(people, stage.props(time), with_depth=self.name == "depth")

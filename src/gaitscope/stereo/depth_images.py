@@ -6,13 +6,13 @@ from functools import partial
 import cv2
 import numpy as np
 
-from gaitscope.perception.background import Foreground, window_around
+from gaitscope.perception.background import Foreground, region_around
 from gaitscope.perception.sightings import Detection, Points
 from gaitscope.stereo.frame_sets import FrameSet, keyframe_pairs
-from gaitscope.stereo.groups import Group
+from gaitscope.stereo.groups import CameraGroup
 from gaitscope.stereo.people import cell_size, split_by_depth
 from gaitscope.stereo.room import Layout, heights, survey
-from gaitscope.video.images import Window, half_window, opened
+from gaitscope.video.images import Region, half_region, opened
 
 INVERSE_DEPTH_NOISE = 0.003  # 1/m: 2% of the range at 6 m, with the room's own slope over a pixel or two
 MIN_SIGMA_M = 0.004
@@ -23,7 +23,7 @@ class DepthCamera:
     layout: Layout
 
     def __init__(
-        self, group: Group, frame_sets: Sequence[FrameSet], empty_room: Sequence[np.ndarray], scale: float
+        self, group: CameraGroup, frame_sets: Sequence[FrameSet], empty_room: Sequence[np.ndarray], scale: float
     ) -> None:
         self.group, self.scale = group, scale
         keyframes = [(now.images[0], then.images[0]) for now, then in keyframe_pairs(frame_sets)]
@@ -45,15 +45,15 @@ class DepthCamera:
             changed = opened(raised & (inverse_depth > self.room + 2 * INVERSE_DEPTH_NOISE), 1)
         else:
             changed = self.group.warp(frame_set.mask) > 127
-        window = window_around(changed[::2, ::2], 2)
-        if window is None:
+        region = region_around(changed[::2, ::2], 2)
+        if region is None:
             return
-        changed, holes = changed[window], inverse_depth[window] == 0
-        doubtful = inverse_depth[window] > self.room[window] + INVERSE_DEPTH_NOISE  # a sole, or a limb too thin to keep
+        changed, holes = changed[region], inverse_depth[region] == 0
+        doubtful = inverse_depth[region] > self.room[region] + INVERSE_DEPTH_NOISE  # a sole, or a limb too thin to keep
         filled = changed | (holes & (cv2.morphologyEx(changed.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((7, 7))) > 0))
-        foreground = Foreground(window, filled, filled, np.zeros_like(filled), (holes | doubtful) & ~filled, None)
-        measure = partial(self._points, inverse_depth[window], window)
-        halved = inverse_depth[::2, ::2][half_window(window)]
+        foreground = Foreground(region, filled, filled, np.zeros_like(filled), (holes | doubtful) & ~filled, None)
+        measure = partial(self._points, inverse_depth[region], region)
+        halved = inverse_depth[::2, ::2][half_region(region)]
         yield from split_by_depth(foreground, halved, measure, self.layout, self.group.view.matrix[0, 0])
 
     def _inverse_depth(self, image: np.ndarray) -> np.ndarray:
@@ -63,7 +63,7 @@ class DepthCamera:
         return np.divide(np.float32(1 / self.scale), depths, out=np.zeros_like(depths), where=measured)
 
     def _points(
-        self, inverse_depth: np.ndarray, window: Window, walker: np.ndarray, foreign: np.ndarray, rough: np.ndarray
+        self, inverse_depth: np.ndarray, region: Region, walker: np.ndarray, foreign: np.ndarray, rough: np.ndarray
     ) -> Points:
         """The median of each 3×3 patch on a grid; patches on the rim mix in what is behind, and are skipped."""
         step = cell_size(walker)
@@ -73,5 +73,5 @@ class DepthCamera:
         patches = 1 / inverse_depth[rows + around[0], columns + around[1]]
         spread = patches.std(0)
         sigmas = np.hypot(np.maximum(spread, np.median(spread) if len(spread) else 0), MIN_SIGMA_M)
-        pixels = np.c_[columns + window[1].start, rows + window[0].start].astype(float)
+        pixels = np.c_[columns + region[1].start, rows + region[0].start].astype(float)
         return Points(pixels, np.median(patches, axis=0), sigmas, np.zeros(len(rows)))

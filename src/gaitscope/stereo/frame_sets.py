@@ -12,7 +12,7 @@ from gaitscope.perception.association import MAX_OFFSET_S
 from gaitscope.perception.pictures import Picture, keyframes
 from gaitscope.perception.views import nearest
 from gaitscope.stereo.capture import Capture, check_rate
-from gaitscope.stereo.groups import Group
+from gaitscope.stereo.groups import CameraGroup
 from gaitscope.video.ahead import read_ahead
 from gaitscope.video.arena import Arena
 from gaitscope.video.images import grey, halve
@@ -31,7 +31,7 @@ NO_IMAGE = np.empty((0, 0), np.uint8)
 
 
 class Sizes(NamedTuple):
-    """One camera's part of a frame_set. Depths are needed at only one size."""
+    """One camera's part of a frame set. Depths are needed at only one size."""
 
     image: np.ndarray
     half: np.ndarray = NO_IMAGE
@@ -45,7 +45,7 @@ class FrameSet(NamedTuple):
     thumbnail: np.ndarray  # the group's view in colour, at a quarter of its size
     mask: np.ndarray | None  # the user's, shrunk
 
-    def picture(self, group: Group) -> Picture:
+    def picture(self, group: CameraGroup) -> Picture:
         return Picture(self.time, self.images[0], self.thumbnail, group.undistortion, self.mask)
 
 
@@ -57,7 +57,7 @@ class _Schedule(NamedTuple):
         return _Schedule(self.positions[:, chosen], self.times[chosen])
 
 
-def read_stretches(capture: Capture, group: Group) -> Iterator[list[FrameSet]]:
+def read_stretches(capture: Capture, group: CameraGroup) -> Iterator[list[FrameSet]]:
     """The group's frame sets, in stretches of equal length. Only video that repeats frames is decoded twice."""
     streams, done = [capture.streams[camera.name] for camera in group.cameras], -np.inf
     try:
@@ -71,7 +71,7 @@ def read_stretches(capture: Capture, group: Group) -> Iterator[list[FrameSet]]:
     yield from _stretches(capture, group, schedule.where(schedule.times > done), watches=False)
 
 
-def _stretches(capture: Capture, group: Group, schedule: _Schedule, watches: bool) -> Iterator[list[FrameSet]]:
+def _stretches(capture: Capture, group: CameraGroup, schedule: _Schedule, watches: bool) -> Iterator[list[FrameSet]]:
     # A distant camera's clock is not known yet, so its frames are read that much earlier and later.
     start, end = capture.span + MAX_OFFSET_S * np.array([-1, 1]) * (capture.rig.cameras[0] not in group.cameras)
     positions, times = schedule.where((schedule.times >= start) & (schedule.times <= end))
@@ -97,13 +97,13 @@ def _stretches(capture: Capture, group: Group, schedule: _Schedule, watches: boo
         yield stretch
 
 
-def _frame_set_bytes(capture: Capture, group: Group) -> int:
+def _frame_set_bytes(capture: Capture, group: CameraGroup) -> int:
     """Each camera has a grey image and its half; the reference has two more colours, a thumbnail and perhaps a mask."""
     pixels = [np.prod(camera.size) / group.shrink**2 for camera in group.cameras]
     return int(1.25 * sum(pixels) + (2 + 3 / 16 + bool(capture.masks)) * pixels[0])
 
 
-def read_background(capture: Capture, group: Group) -> list[np.ndarray]:
+def read_background(capture: Capture, group: CameraGroup) -> list[np.ndarray]:
     """A few shrunk images of the empty room, if the user gave any."""
     if not capture.backgrounds:
         return []
@@ -148,7 +148,7 @@ def _pair(streams: list[Stream]) -> _Schedule:
     return _Schedule(pairs, times).where(together).where(np.s_[:: thinning(period)])
 
 
-def _pair_distinct(streams: list[Stream], group: Group) -> _Schedule:
+def _pair_distinct(streams: list[Stream], group: CameraGroup) -> _Schedule:
     """The same without repeated frames, and at the times when the others were filmed."""
     distinct = []
     for stream in streams:
@@ -166,7 +166,9 @@ def _pair_distinct(streams: list[Stream], group: Group) -> _Schedule:
     return _Schedule(np.array(pairs), times).where(together).where(np.s_[:: thinning(period)])
 
 
-def _read_together(capture: Capture, group: Group, positions: np.ndarray, watches: bool) -> Iterator[tuple[Sizes, ...]]:
+def _read_together(
+    capture: Capture, group: CameraGroup, positions: np.ndarray, watches: bool
+) -> Iterator[tuple[Sizes, ...]]:
     streams = [capture.streams[camera.name] for camera in group.cameras]
     ahead = min(AHEAD_FRAMES, AHEAD_BYTES // _frame_set_bytes(capture, group))
     arenas = [Arena() for _ in streams]
@@ -204,7 +206,7 @@ def _pick(stream: Stream, positions: np.ndarray, pixels: Pixels, shrink: int, wa
             yield frame.image
 
 
-def _read_masks(capture: Capture, group: Group, video: Stream, positions: np.ndarray) -> Iterator[np.ndarray]:
+def _read_masks(capture: Capture, group: CameraGroup, video: Stream, positions: np.ndarray) -> Iterator[np.ndarray]:
     if not capture.masks:
         return
     stream = _reference_extra(capture, capture.masks, group, "masks")
@@ -220,14 +222,14 @@ def _read_masks(capture: Capture, group: Group, video: Stream, positions: np.nda
         yield cv2.resize(binary, size, interpolation=cv2.INTER_AREA)
 
 
-def _reference_extra(capture: Capture, extras: dict[str, Stream], group: Group, what: str) -> Stream:
+def _reference_extra(capture: Capture, extras: dict[str, Stream], group: CameraGroup, what: str) -> Stream:
     name = group.cameras[0].name
     if name not in extras:
-        raise InputError(f"{capture.path}: --{what} has nothing for camera '{name}'. Add {name}.mp4 or {name}/*.png.")
+        raise InputError(f"{capture.path}: `{what}=` has nothing for camera '{name}'. Add {name}.mp4 or {name}/*.png.")
     return extras[name]
 
 
-def _checked(image: np.ndarray, stream: Stream, group: Group, index: int, is_depth: bool) -> np.ndarray:
+def _checked(image: np.ndarray, stream: Stream, group: CameraGroup, index: int, is_depth: bool) -> np.ndarray:
     """A shrunk image, if it is what the rig describes."""
     camera, (height, width) = group.cameras[index], image.shape[:2]
     if [width, height] != [side // group.shrink for side in camera.size]:

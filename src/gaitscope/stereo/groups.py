@@ -9,7 +9,7 @@ import numpy as np
 
 from gaitscope.calibration.camera import Camera, Rig
 from gaitscope.perception.pictures import WHOLE, Undistortion
-from gaitscope.video.images import Window, halve, remap
+from gaitscope.video.images import Region, halve, remap
 
 MAX_BASELINE_M = 0.5  # cameras further apart see a limb too differently for it to be matched
 MIN_BASELINE_M = 0.01
@@ -20,7 +20,7 @@ MAX_GROWTH = 1.25  # undistortion may widen an image this much; a fisheye's rim 
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class CameraGroup:
     """A reference camera and up to two partners, all warped to the orientation and lens of `view`."""
 
     cameras: tuple[Camera, ...]  # the reference first
@@ -56,13 +56,13 @@ class Group:
         width, height = (side // self.shrink for side in self.cameras[0].size)
         return Undistortion(self.maps[0], cv2.inRange(self.maps[0], (1, 1), (width - 2, height - 2)) > 0)
 
-    def warp(self, image: np.ndarray, camera: int = 0, window: Window = WHOLE) -> np.ndarray:
-        """A window of the view, from one camera's shrunk image."""
-        return remap(image, self.maps[camera][window])
+    def warp(self, image: np.ndarray, camera: int = 0, region: Region = WHOLE) -> np.ndarray:
+        """A region of the view, from one camera's shrunk image."""
+        return remap(image, self.maps[camera][region])
 
-    def warp_half(self, half: np.ndarray, camera: int, window: Window = WHOLE) -> np.ndarray:
-        """A window of the halved view, from a camera's halved image."""
-        return remap(half, self.half_maps[camera][window])
+    def warp_half(self, half: np.ndarray, camera: int, region: Region = WHOLE) -> np.ndarray:
+        """A region of the halved view, from a camera's halved image."""
+        return remap(half, self.half_maps[camera][region])
 
     def thumbnail(self, half: np.ndarray) -> np.ndarray:
         """The view at a quarter of its size, from the reference camera's halved image."""
@@ -85,7 +85,7 @@ def shrunk_matrix(matrix: np.ndarray, factor: float) -> np.ndarray:
     return np.array([[1 / factor, 0, shift], [0, 1 / factor, shift], [0, 0, 1]]) @ matrix
 
 
-def find_groups(rig: Rig, preferred: frozenset[str] = frozenset()) -> list[Group]:
+def find_groups(rig: Rig, preferred: frozenset[str] = frozenset()) -> list[CameraGroup]:
     """The rig's stereo groups and lone cameras, the first camera's first. `preferred` cameras become references."""
     remaining, groups = list(rig), []
     while remaining:
@@ -117,7 +117,7 @@ def _squareness(cameras: tuple[Camera, ...]) -> float:
     return round(float(np.linalg.norm(np.cross(first, second)) / np.linalg.norm(first) / np.linalg.norm(second)), 1)
 
 
-def _group(cameras: tuple[Camera, ...]) -> Group:
+def _group(cameras: tuple[Camera, ...]) -> CameraGroup:
     reference = cameras[0]
     rotation = reference.rotation
     if len(cameras) > 1:
@@ -139,7 +139,7 @@ def _group(cameras: tuple[Camera, ...]) -> Group:
     width, height = (int(side) // 4 * 4 for side in high - low + 3)
     matrix = np.array([[focal, 0, -low[0]], [0, focal, -low[1]], [0, 0, 1]])
     pinhole = Camera(reference.name, (width, height), matrix)
-    return Group(cameras, replace(pinhole, rotation=rotation, translation=-rotation @ reference.centre), shrink)
+    return CameraGroup(cameras, replace(pinhole, rotation=rotation, translation=-rotation @ reference.centre), shrink)
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

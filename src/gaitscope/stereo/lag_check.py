@@ -13,7 +13,7 @@ import numpy as np
 
 from gaitscope.errors import InputError
 from gaitscope.stereo.frame_sets import FrameSet
-from gaitscope.stereo.groups import Group
+from gaitscope.stereo.groups import CameraGroup
 from gaitscope.video.streams import Stream
 
 SAMPLE_STEP = 3  # halved pixels between the samples that show where something moves; 4 would beat with a codec's blocks
@@ -37,7 +37,7 @@ class _Lag(NamedTuple):
     start: int
 
 
-def check_lag(frame_sets: list[FrameSet], group: Group, streams: list[Stream]) -> None:
+def check_lag(frame_sets: list[FrameSet], group: CameraGroup, streams: list[Stream]) -> None:
     if len(frame_sets) < 3:
         return
     reference = _movement(frame_sets, group, 0)
@@ -60,7 +60,7 @@ def _refuse(lag: _Lag, frame_sets: list[FrameSet], partner: Stream, reference: S
         )
 
 
-def _movement(frame_sets: list[FrameSet], group: Group, index: int) -> np.ndarray:
+def _movement(frame_sets: list[FrameSet], group: CameraGroup, index: int) -> np.ndarray:
     """(frames - 1, rows, columns): which samples of the group's view change from frame to frame, in one camera."""
     where = np.ascontiguousarray(group.half_maps[index][::SAMPLE_STEP, ::SAMPLE_STEP])
     samples = [cv2.remap(frame_set.halves[index], where, None, cv2.INTER_LINEAR) for frame_set in frame_sets]
@@ -81,7 +81,7 @@ def _line_lags(ours: np.ndarray, theirs: np.ndarray) -> Iterator[_Lag]:
         yield _Lag(OUT_OF_STEP / float(np.median(shares[moving])), lag, int(moving.argmax()))
 
 
-def _corner_lags(frame_sets: list[FrameSet], group: Group, movement: np.ndarray) -> Iterator[_Lag]:
+def _corner_lags(frame_sets: list[FrameSet], group: CameraGroup, movement: np.ndarray) -> Iterator[_Lag]:
     """Each partner's likeliest lag. A sample of the frames comes first, and the rest only if it raises a doubt."""
     evidence = np.zeros((len(group.directions), len(CORNER_LAGS), len(frame_sets)))
     for start in range(CORNER_STEP):
@@ -108,13 +108,13 @@ def _log_ratios(flows: np.ndarray, direction: np.ndarray) -> np.ndarray:
     return (np.log1p(seen**2) - np.log1p((seen - expected) ** 2)).sum(1)
 
 
-def _corner_flows(three: list[FrameSet], group: Group, moving: np.ndarray) -> np.ndarray | None:
+def _corner_flows(three: list[FrameSet], group: CameraGroup, moving: np.ndarray) -> np.ndarray | None:
     """(2 + partners, corners, 2): from the middle frame to the one before, the one after, and each partner's."""
     x, y, width, height = SAMPLE_STEP * np.array(cv2.boundingRect(moving.view(np.uint8)))
     if not width:
         return None
-    window = np.s_[max(y - MARGIN_PX, 0) : y + height + MARGIN_PX, max(x - MARGIN_PX, 0) : x + width + MARGIN_PX]
-    before, now, after = (group.warp_half(frame_set.halves[0], 0, window) for frame_set in three)
+    region = np.s_[max(y - MARGIN_PX, 0) : y + height + MARGIN_PX, max(x - MARGIN_PX, 0) : x + width + MARGIN_PX]
+    before, now, after = (group.warp_half(frame_set.halves[0], 0, region) for frame_set in three)
     changed = cv2.min(cv2.absdiff(before, now), cv2.absdiff(after, now)) > CORNER_LEVELS
     mask = cv2.erode(changed.view(np.uint8), np.ones((2, 2), np.uint8))
     corners = cv2.goodFeaturesToTrack(now, CORNERS, 0.02, 4, mask=mask, blockSize=5)
@@ -122,7 +122,7 @@ def _corner_flows(three: list[FrameSet], group: Group, moving: np.ndarray) -> np
         return None
     others = [before, after]
     for index, half in enumerate(three[1].halves[1:], start=1):
-        partner = group.warp_half(half, index, window)
+        partner = group.warp_half(half, index, region)
         others.append(cv2.convertScaleAbs(partner, alpha=(cv2.mean(now)[0] + 1) / (cv2.mean(partner)[0] + 1)))
     return np.array([_flow(now, other, corners.reshape(-1, 2)) for other in others])
 

@@ -15,7 +15,7 @@ from gaitscope.perception.detectors import Detector, choose_detector
 from gaitscope.perception.following import follow
 from gaitscope.perception.views import View
 from gaitscope.stereo.capture import Capture
-from gaitscope.stereo.groups import Group, find_groups
+from gaitscope.stereo.groups import CameraGroup, find_groups
 from gaitscope.stereo.observations import MAX_VIEWS, Floor, Observations
 from gaitscope.stereo.watching import Watcher
 from gaitscope.video.ahead import in_threads
@@ -29,7 +29,7 @@ SAME_CLOCK_S = 0.05  # how far apart two estimates of one clock's offset may be
 class Watched(NamedTuple):
     """What one group saw."""
 
-    group: Group
+    group: CameraGroup
     people: list[View]  # walkers first, from the nearest
     detector: Detector
     floor: Floor | None
@@ -127,7 +127,7 @@ def watch(capture: Capture, detector: Detector | None = None) -> Crowd:
     return Crowd(capture, tuple(each for each in watched if each.people), notes)
 
 
-def _watch(capture: Capture, detector: Detector, group: Group) -> Watched:
+def _watch(capture: Capture, detector: Detector, group: CameraGroup) -> Watched:
     watcher = Watcher(capture, group, detector)
     people = [View(group.view, tuple(person)) for person in follow(watcher.sightings())]
     return Watched(group, people, watcher.detector, watcher.floor)

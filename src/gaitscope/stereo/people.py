@@ -9,7 +9,7 @@ from gaitscope.perception.background import Foreground
 from gaitscope.perception.detectors.background import BLEND_REACH_M, MAX_PEOPLE
 from gaitscope.perception.sightings import Detection, Points, label
 from gaitscope.stereo.room import BODY_REACH_M, CLEAR_OF_FLOOR_M, Layout, heights
-from gaitscope.video.images import dilated, double, half_window, opened
+from gaitscope.video.images import dilated, double, half_region, opened
 
 MIN_AREA_M2 = 0.06  # the least that is taken for a person
 STRIDE_REACH_M = 1.0  # sideways from the middle of a runner to a toe
@@ -24,9 +24,9 @@ def split_by_depth(
 ) -> Iterator[Detection]:
     """People are clusters of changed pixels that stand clear of the floor and in front of the room.
 
-    `inverse_depth` covers the foreground's window at half size.
+    `inverse_depth` covers the foreground's region at half size.
     """
-    noise, half = layout.noise, half_window(foreground.window)
+    noise, half = layout.noise, half_region(foreground.region)
     room, floor = layout.inverse_depth[half], layout.floor[half]
     height = heights(inverse_depth, floor, layout.plane)
     standing = (height > CLEAR_OF_FLOOR_M) & (inverse_depth > room + noise)
@@ -57,7 +57,7 @@ def split_by_depth(
         points = measure(walker, foreign, rough)
         labels = label(walker, foreground.changed | foreign | blending_in)
         yield Detection(
-            foreground.window, labels, foreground.colours, None, near(points, middle, noise), focal * middle
+            foreground.region, labels, foreground.colours, None, near(points, middle, noise), focal * middle
         )
 
 

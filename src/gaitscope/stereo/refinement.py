@@ -27,7 +27,7 @@ def refine_cells(
 ) -> np.ndarray:
     """(cells, 5): x, y, disparity, its standard error and the rim's share in it, where a cell has usable pixels.
 
-    Images are float32 windows of one size, and `start` holds disparities that are right to about a pixel.
+    Images are float32 regions of one size, and `start` holds disparities that are right to about a pixel.
     """
     height, width = reference.shape
     found = np.empty(((height // cell + 1) * (width // cell + 1), 5))

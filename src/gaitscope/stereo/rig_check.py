@@ -7,7 +7,7 @@ import numpy as np
 
 from gaitscope.errors import InputError
 from gaitscope.stereo.frame_sets import FrameSet
-from gaitscope.stereo.groups import Group
+from gaitscope.stereo.groups import CameraGroup
 from gaitscope.video.images import grey, halve
 
 MAX_STRAY_PX = 0.75  # the median; a sound calibration leaves about 0.2, and matching degrades past 1
@@ -18,7 +18,7 @@ MIN_MATCHES, MIN_SHARED_MATCHES = 20, 8  # a bare room has few corners but the w
 ALIGNED_PX = 0.2  # raw images whose rows agree this well have been rectified
 
 
-def check_rig(path: Path, group: Group, frame_set: FrameSet) -> None:
+def check_rig(path: Path, group: CameraGroup, frame_set: FrameSet) -> None:
     raw = [grey(image) for image in frame_set.images]
     warped = [group.warp(image, index) for index, image in enumerate(raw)]
     corners = _corners(warped[0], group.undistortion.inside)
@@ -50,7 +50,7 @@ def check_rig(path: Path, group: Group, frame_set: FrameSet) -> None:
     _check_baselines(path, group, flows)
 
 
-def _check_baselines(path: Path, group: Group, flows: list[np.ndarray]) -> None:
+def _check_baselines(path: Path, group: CameraGroup, flows: list[np.ndarray]) -> None:
     """A camera that turned along its baseline leaves the rows in line, but shifts all disparities of that one pair."""
     if len(flows) < 2:
         return

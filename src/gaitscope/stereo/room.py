@@ -15,7 +15,7 @@ from gaitscope.calibration.camera import Camera
 from gaitscope.perception.plate import DOUBTFUL, TAKEN, median_without, sort_pixels
 from gaitscope.stereo.floor import find_plane, plane_inverse_depths
 from gaitscope.stereo.groups import shrunk_matrix
-from gaitscope.video.images import Window, dilated, double, opened
+from gaitscope.video.images import Region, dilated, double, opened
 
 BODY_REACH_M = 0.55  # from the middle of a walker to a foot or a hand
 CLEAR_OF_FLOOR_M = 0.12  # lower points cannot be told from the floor by their depth
@@ -34,8 +34,8 @@ class Layout:
     plane: np.ndarray | None
     noise: float  # of an inverse depth
 
-    def in_the_way(self, half: Window, inverse_depth: float) -> np.ndarray:
-        """At full size, the part of a window of the halved view in which furniture hides someone this far away."""
+    def in_the_way(self, half: Region, inverse_depth: float) -> np.ndarray:
+        """At full size, the part of a region of the halved view in which furniture hides someone this far away."""
         room = self.inverse_depth[half]
         raised = heights(room - self.noise, self.floor[half], self.plane) > CLEAR_OF_FLOOR_M
         return double(dilated(opened(raised & (room > inverse_depth + self.noise), 3), 1))
@@ -127,7 +127,7 @@ def _mover(inverse_depth: np.ndarray, raised: np.ndarray, seeds: np.ndarray, noi
     stature = int(1.8 * focal * middle)
     reach = int(BODY_REACH_M * focal * middle)
     (top, bottom), (left, right) = (np.quantile(axis, [0.05, 0.95]).astype(int) for axis in (rows, columns))
-    window = np.zeros_like(level)
-    window[max(top - stature, 0) : bottom + stature, max(left - reach, 0) : right + reach] = True
-    count, parts = cv2.connectedComponents((level & window).view(np.uint8))
-    return (np.bincount(parts[seeds & level & window], minlength=count) > 10)[parts]
+    region = np.zeros_like(level)
+    region[max(top - stature, 0) : bottom + stature, max(left - reach, 0) : right + reach] = True
+    count, parts = cv2.connectedComponents((level & region).view(np.uint8))
+    return (np.bincount(parts[seeds & level & region], minlength=count) > 10)[parts]

@@ -7,16 +7,16 @@ from functools import partial
 import cv2
 import numpy as np
 
-from gaitscope.perception.background import MARGIN_PX, Foreground, differs, window_around
+from gaitscope.perception.background import MARGIN_PX, Foreground, differs, region_around
 from gaitscope.perception.sightings import UNKNOWN, WALKER, Detection, Points
 from gaitscope.stereo.floor import plane_inverse_depths, refit_plane
 from gaitscope.stereo.frame_sets import FrameSet, keyframe_pairs
-from gaitscope.stereo.groups import Group
+from gaitscope.stereo.groups import CameraGroup
 from gaitscope.stereo.matching import match
 from gaitscope.stereo.people import cell_size, near, split_by_depth
 from gaitscope.stereo.refinement import refine_cells
 from gaitscope.stereo.room import BODY_REACH_M, Layout, layout_of, survey
-from gaitscope.video.images import Window, dilated, double, eroded, grey, half_window
+from gaitscope.video.images import Region, dilated, double, eroded, grey, half_region
 
 NEAREST_M = 1.3  # a whole person does not fit in the image any closer
 NEARER_THAN_SEEN = 1.1  # between keyframes, nobody comes much nearer than the nearest thing in them
@@ -34,7 +34,7 @@ class StereoDepth:
 
     layout: Layout
 
-    def __init__(self, group: Group) -> None:
+    def __init__(self, group: CameraGroup) -> None:
         self.group, self.nearest = group, 1 / NEAREST_M
         self.noise, self.focal = 2 * MATCH_NOISE_PX / group.disparity_at_1m, group.view.matrix[0, 0]
         self._last_middle: float | None = None
@@ -56,8 +56,8 @@ class StereoDepth:
         room = self._inverse_depth(keyframes[first], self._whole)
         # What they hide there is taken from the keyframe in which they are most out of the way.
         second = int(np.argmin([np.count_nonzero(one & people[first]) for one in people]))
-        if window := window_around(people[first], 2):
-            half = half_window(window)
+        if region := region_around(people[first], 2):
+            half = half_region(region)
             behind = self._inverse_depth(keyframes[second], half) * ~people[second][half]
             room[half] = np.where(people[first][half], behind, room[half])
         room *= self.group.undistortion.inside[::2, ::2]
@@ -67,13 +67,13 @@ class StereoDepth:
 
     def people(self, frame_set: FrameSet, foreground: Foreground) -> Iterator[Detection]:
         foreground = _without_long_shadows(foreground)
-        inverse_depth = self._inverse_depth(frame_set, half_window(foreground.window))
-        measure = partial(self._points, frame_set, foreground.window)
+        inverse_depth = self._inverse_depth(frame_set, half_region(foreground.region))
+        measure = partial(self._points, frame_set, foreground.region)
         return split_by_depth(foreground, inverse_depth, measure, self.layout, self.focal)
 
     def with_points(self, frame_set: FrameSet, detection: Detection) -> Detection:
         """Someone whose mask is known, with their points, and with what furniture hides of them marked unknown."""
-        walker, half = detection.labels == WALKER, half_window(detection.window)
+        walker, half = detection.labels == WALKER, half_region(detection.region)
         # A sliver of someone behind a pillar cannot be matched, but is as far away as they just were.
         if (middle := self._middle(frame_set, half, walker[::2, ::2]) or self._last_middle) is None:
             return detection
@@ -85,12 +85,12 @@ class StereoDepth:
         else:
             rough = np.full(walker.shape, middle, np.float32)
         hidden = self.layout.in_the_way(half, middle) & ~eroded(walker, EDGE_BLUR_PX)
-        foreign = hidden | ~self.group.undistortion.inside[detection.window]
-        points = near(self._points(frame_set, detection.window, walker, foreign, rough), middle, self.noise)
+        foreign = hidden | ~self.group.undistortion.inside[detection.region]
+        points = near(self._points(frame_set, detection.region, walker, foreign, rough), middle, self.noise)
         labels = np.maximum(detection.labels, hidden * np.uint8(UNKNOWN))
         return detection._replace(labels=labels, points=points, pixels_a_metre=self.focal * middle)
 
-    def _middle(self, frame_set: FrameSet, half: Window, walker: np.ndarray) -> float | None:
+    def _middle(self, frame_set: FrameSet, half: Region, walker: np.ndarray) -> float | None:
         """The one inverse depth at which the partners best show what the reference does in the walker's mask."""
         at_1m, mask = self.group.disparity_at_1m / 2, dilated(np.ascontiguousarray(walker), 1).view(np.uint8)
         # How tall they look bounds how far away they are, even if half of them is hidden.
@@ -114,8 +114,8 @@ class StereoDepth:
         middle = keyframes[len(keyframes) // 2]
         inverse_depths = np.array([self._inverse_depth(middle, self._whole)] * len(keyframes))
         for one, moved, own in zip(keyframes, moving, inverse_depths, strict=True):
-            if one is not middle and (window := window_around(differs(one.thumbnail, middle.thumbnail) | moved)):
-                own[half_window(window)] = self._inverse_depth(one, half_window(window))
+            if one is not middle and (region := region_around(differs(one.thumbnail, middle.thumbnail) | moved)):
+                own[half_region(region)] = self._inverse_depth(one, half_region(region))
         inverse_depths[:, ~self.group.undistortion.inside[::2, ::2]] = 0
         solid = max(cv2.erode(own, np.ones((7, 7), np.uint8)).max() for own in inverse_depths)
         self.nearest = min(NEARER_THAN_SEEN * float(solid), self.nearest)
@@ -140,22 +140,22 @@ class StereoDepth:
         plane, _ = refit_plane(layout.plane, looks, cells[:, 2] / at_1m, layout.noise)
         return replace(layout, plane=plane, floor=plane_inverse_depths(plane, self.group.view))
 
-    def _greys(self, frame_set: FrameSet, window: Window) -> np.ndarray:
-        """A window of every camera's image, all as bright as the reference."""
-        greys = [self.group.warp(grey(image), index, window) for index, image in enumerate(frame_set.images)]
+    def _greys(self, frame_set: FrameSet, region: Region) -> np.ndarray:
+        """A region of every camera's image, all as bright as the reference."""
+        greys = [self.group.warp(grey(image), index, region) for index, image in enumerate(frame_set.images)]
         means = np.array([cv2.mean(half)[0] + 1 for half in frame_set.halves], np.float32)
         return np.array(greys) * (means[0] / means)[:, None, None]
 
-    def _halves(self, frame_set: FrameSet, half: Window, margin: int) -> tuple[list[np.ndarray], tuple[int, ...]]:
-        """Every camera's halved view about a window, and the window's box in those images."""
+    def _halves(self, frame_set: FrameSet, half: Region, margin: int) -> tuple[list[np.ndarray], tuple[int, ...]]:
+        """Every camera's halved view about a region, and the region's box in those images."""
         rows, columns = half
         top, left = max(rows.start - margin, 0), max(columns.start - margin, 0)
         wide = np.s_[top : rows.stop + margin, left : columns.stop + margin]
         greys = [self.group.warp_half(image, index, wide) for index, image in enumerate(frame_set.halves)]
         return greys, (columns.start - left, rows.start - top, columns.stop - columns.start, rows.stop - rows.start)
 
-    def _inverse_depth(self, frame_set: FrameSet, half: Window, farthest: float = 0, nearest: float = 0) -> np.ndarray:
-        """In a window of the halved view; 0 where the match is doubtful."""
+    def _inverse_depth(self, frame_set: FrameSet, half: Region, farthest: float = 0, nearest: float = 0) -> np.ndarray:
+        """In a region of the halved view; 0 where the match is doubtful."""
         at_1m = self.group.disparity_at_1m / 2
         labels = range(max(int(at_1m * farthest) - 1, 0), int(at_1m * (nearest or self.nearest)) + 3)
         greys, (x, y, width, height) = self._halves(frame_set, half, labels.stop)
@@ -163,7 +163,7 @@ class StereoDepth:
         return np.where(found.confidence > MIN_CONFIDENCE, np.maximum(found.disparity, 0.01) / np.float32(at_1m), 0)
 
     def _points(
-        self, frame_set: FrameSet, window: Window, walker: np.ndarray, foreign: np.ndarray, rough: np.ndarray
+        self, frame_set: FrameSet, region: Region, walker: np.ndarray, foreign: np.ndarray, rough: np.ndarray
     ) -> Points:
         at_1m = self.group.disparity_at_1m
         grown, core = dilated(walker, EDGE_BLUR_PX), eroded(walker, EDGE_BLUR_PX)
@@ -172,7 +172,7 @@ class StereoDepth:
         # Work on the walker's box, widened by as much as the partners are shifted.
         x, y, width, height = cv2.boundingRect(grown.view(np.uint8))
         own = np.s_[y : y + height, x : x + width]
-        x, y, shift = x + window[1].start, y + window[0].start, int(rough[own].max() * at_1m) + 4
+        x, y, shift = x + region[1].start, y + region[0].start, int(rough[own].max() * at_1m) + 4
         left, top = max(x - shift, 0), max(y - shift, 0)
         greys = self._greys(frame_set, np.s_[top : y + height + shift, left : x + width + shift])
         padding = y - top, greys.shape[1] - (y - top) - height, x - left, greys.shape[2] - (x - left) - width
@@ -190,10 +190,10 @@ class StereoDepth:
 
 def _without_long_shadows(foreground: Foreground) -> Foreground:
     """Cut to the columns within a stride of a sure change, which spares matching the rest."""
-    if (sure := window_around(foreground.sure[::4, ::4], margin=0)) is None:
+    if (sure := region_around(foreground.sure[::4, ::4], margin=0)) is None:
         return foreground
-    (rows, columns), (sure_rows, sure_columns) = foreground.window, sure
+    (rows, columns), (sure_rows, sure_columns) = foreground.region, sure
     reach = MARGIN_PX + max(rows.stop - rows.start - (sure_rows.stop - sure_rows.start), 0) // 4 * 2
     kept = slice(max(sure_columns.start - reach, 0), min(sure_columns.stop + reach, columns.stop - columns.start))
     images = {name: image[:, kept].copy() for name, image in vars(foreground).items() if isinstance(image, np.ndarray)}
-    return replace(foreground, window=(rows, slice(columns.start + kept.start, columns.start + kept.stop)), **images)
+    return replace(foreground, region=(rows, slice(columns.start + kept.start, columns.start + kept.stop)), **images)

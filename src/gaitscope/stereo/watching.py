@@ -17,7 +17,7 @@ from gaitscope.stereo.capture import Capture
 from gaitscope.stereo.depth_images import DepthCamera
 from gaitscope.stereo.floor import plane_as_floor
 from gaitscope.stereo.frame_sets import FrameSet, read_background, read_stretches
-from gaitscope.stereo.groups import Group
+from gaitscope.stereo.groups import CameraGroup
 from gaitscope.stereo.lag_check import check_lag
 from gaitscope.stereo.observations import Floor
 from gaitscope.stereo.rig_check import check_rig
@@ -28,7 +28,7 @@ from gaitscope.stereo.stereo_depth import StereoDepth
 class Watcher:
     """One pass through a group's recording. `floor` is the first that was found on the way."""
 
-    def __init__(self, capture: Capture, group: Group, detector: Detector) -> None:
+    def __init__(self, capture: Capture, group: CameraGroup, detector: Detector) -> None:
         self.capture, self.group, self.detector = capture, group, detector
         self.floor: Floor | None = None
         self._empty_room = read_background(capture, group)

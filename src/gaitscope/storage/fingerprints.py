@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from gaitscope.codec import to_npz
 from gaitscope.errors import InputError
-from gaitscope.storage.codec import to_npz
 from gaitscope.storage.results import read_origin
 
 _MAX_WALKERS = 10_000  # more people than can pass in the longest capture

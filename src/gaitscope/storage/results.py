@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from gaitscope.body_model import Motion
+from gaitscope.codec import MAX_UNPACKED_MB, DamagedError, from_npz, to_npz
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike, read_bytes
 from gaitscope.gait import GaitReport, analyze
 from gaitscope.gait.display import gait_phrase
-from gaitscope.storage.codec import MAX_UNPACKED_MB, DamagedError, from_npz, to_npz
 from gaitscope.storage.staging import discard_stages, stages, staging, write_durably
 from gaitscope.storage.tables import angles_csv, gait_figures, joints_csv, json_text, strides_csv
 

@@ -38,7 +38,7 @@ _LEG_KEYPOINTS, _JOINT_KEYPOINTS = both("knee", "ankle"), both("shoulder", "elbo
 _TO_SEGMENTS = np.eye(len(SEGMENTS))
 
 
-class Scores(NamedTuple):
+class FitScores(NamedTuple):
     """One value a sighting; NaN where it cannot be told."""
 
     unexplained: np.ndarray  # the share of its outline that is far from the body's
@@ -49,7 +49,7 @@ class Scores(NamedTuple):
     leg_errors: np.ndarray  # the same over knees and ankles
 
 
-def score(fit: Linearisation) -> Scores:
+def score(fit: Linearisation) -> FitScores:
     surface, (errors, confidence) = fit.residuals["surface"], fit.residuals["keypoints"]
     misses = surface["outline"].values
     true = np.array(
@@ -66,7 +66,7 @@ def score(fit: Linearisation) -> Scores:
         for some in (_JOINT_KEYPOINTS, _LEG_KEYPOINTS)
     )
     unexplained, unsupported = (misses > ON_BODY_M).mean(1), (surface["containment"].values > ON_BODY_M / 2).mean(1)
-    return Scores(unexplained, unsupported, np.ma.median(told, axis=1).filled(np.nan), depths, joints, legs)
+    return FitScores(unexplained, unsupported, np.ma.median(told, axis=1).filled(np.nan), depths, joints, legs)
 
 
 def segment_confidence(fit: Linearisation) -> np.ndarray:
@@ -81,7 +81,7 @@ def segment_confidence(fit: Linearisation) -> np.ndarray:
     return support / (support + FULL_SUPPORT)
 
 
-def fault(fit: Linearisation, scores: Scores, confidence: np.ndarray) -> str | None:
+def fault(fit: Linearisation, scores: FitScores, confidence: np.ndarray) -> str | None:
     """The likeliest reason why a fit is not to be believed, if it is not."""
     problem, stature = fit.problem, SIZE_TO_STATURE @ fit.state["body"]
     if not STATURES_M[0] < stature < STATURES_M[1]:
@@ -128,12 +128,12 @@ def _suspect(fit: Linearisation) -> str:
     return "The walker is probably hidden in part, or mistaken for something behind them. Film against a plainer wall"
 
 
-def misfit(scores: Scores) -> float:
+def misfit(scores: FitScores) -> float:
     """One number by which to compare fits to silhouettes."""
     return float((np.nan_to_num(scores[:3]).mean(1) / _SILHOUETTE_LIMITS).sum())
 
 
-def summary(scores: Sequence[Scores]) -> Scores:
+def summary(scores: Sequence[FitScores]) -> FitScores:
     """Each score's mean over all sightings."""
     columns = map(np.concatenate, zip(*scores, strict=True))
-    return Scores._make(np.ma.masked_invalid(column).mean(keepdims=True).filled(np.nan)[0] for column in columns)
+    return FitScores._make(np.ma.masked_invalid(column).mean(keepdims=True).filled(np.nan)[0] for column in columns)

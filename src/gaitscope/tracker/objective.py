@@ -3,7 +3,7 @@
 cost = keypoints + outline + containment + points      what the cameras saw
      + feet + joint limits                             what a body can do
      + departures + progression + population           how people walk
-     + setting + scale drift                           where the floor and the cameras are
+     + scene + scale drift                             where the floor and the cameras are
 """
 
 from collections.abc import Callable, Collection
@@ -15,24 +15,26 @@ import numpy as np
 from gaitscope.tracker.problem import Problem
 from gaitscope.tracker.solver import Descent, Term, linearise, minimise
 from gaitscope.tracker.terms import Stage
-from gaitscope.tracker.terms.departures import Departures
-from gaitscope.tracker.terms.distance import Distance
-from gaitscope.tracker.terms.feet import Feet, planted_velocity
-from gaitscope.tracker.terms.joint_limits import JointLimits
-from gaitscope.tracker.terms.keypoints import Keypoints
-from gaitscope.tracker.terms.population import Population
-from gaitscope.tracker.terms.progression import Progression
-from gaitscope.tracker.terms.scale_drift import ScaleDrift
-from gaitscope.tracker.terms.setting import Setting
-from gaitscope.tracker.terms.summed_field import SummedField
-from gaitscope.tracker.terms.surface import Surface
+from gaitscope.tracker.terms.departures import DeparturePrior
+from gaitscope.tracker.terms.distance import DistanceTerm
+from gaitscope.tracker.terms.feet import FootPrior, planted_velocity
+from gaitscope.tracker.terms.joint_limits import JointLimitPrior
+from gaitscope.tracker.terms.keypoints import KeypointTerm
+from gaitscope.tracker.terms.population import PopulationPrior
+from gaitscope.tracker.terms.progression import ProgressionPrior
+from gaitscope.tracker.terms.scale_drift import ScaleDriftPrior
+from gaitscope.tracker.terms.scene import ScenePrior
+from gaitscope.tracker.terms.summed_field import SummedFieldTerm
+from gaitscope.tracker.terms.surface import SurfaceTerms
 
 TermKind = Callable[[Problem, Stage], Term]
-PRIORS: tuple[TermKind, ...] = (Feet, JointLimits, Departures, Progression, Population, Setting, ScaleDrift)
-COARSE: tuple[TermKind, ...] = (Keypoints, Distance, *PRIORS)  # cheap, and it finds limbs from afar
-FULL: tuple[TermKind, ...] = (Keypoints, Surface, *PRIORS)
+BODY_PRIORS: tuple[TermKind, ...] = (FootPrior, JointLimitPrior)
+GAIT_PRIORS: tuple[TermKind, ...] = (DeparturePrior, ProgressionPrior, PopulationPrior)
+PRIORS: tuple[TermKind, ...] = (*BODY_PRIORS, *GAIT_PRIORS, ScenePrior, ScaleDriftPrior)
+COARSE: tuple[TermKind, ...] = (KeypointTerm, DistanceTerm, *PRIORS)  # cheap, and it finds limbs from afar
+FULL: tuple[TermKind, ...] = (KeypointTerm, SurfaceTerms, *PRIORS)
 # The image terms are never dropped, only given no weight, since their residuals also judge the fit.
-_OPTIONAL: dict[str, TermKind] = {"feet": Feet, "points": Distance}
+_OPTIONAL: dict[str, TermKind] = {"feet": FootPrior, "points": DistanceTerm}
 
 
 class Plan(NamedTuple):
@@ -72,7 +74,7 @@ def fit(problem: Problem) -> Descent:
         return found
     # Either the movement is unusual, or the detector keeps misplacing a limb. The points and the outline tell which.
     blind = _refined(replace(problem, settings=replace(settings, without={"keypoints"})), BY_SURFACE)
-    surface = Surface(problem, Stage(problem.start, {}, 1))
+    surface = SurfaceTerms(problem, Stage(problem.start, {}, 1))
     return min(found, blind, key=lambda one: linearise(problem, [surface], one.reached.state, cost_only=True).cost)
 
 
@@ -115,7 +117,7 @@ def _settle(problem: Problem, plan: Plan, stage: Stage, blocks: Collection[str])
 
 def _descend(problem: Problem, plan: Plan, stage: Stage, blocks: Collection[str]) -> Descent:
     settings, stage = problem.settings, stage._replace(annealing=plan.annealing)
-    kinds = [*plan.terms, *[SummedField] * settings.summed_field]
+    kinds = [*plan.terms, *[SummedFieldTerm] * settings.summed_field]
     left_out = [kind for name, kind in _OPTIONAL.items() if name in settings.without]
     terms = [kind(problem, stage) for kind in kinds if kind not in left_out]
     free = stage.state.free([name for name in blocks if not (plan.steady and name == "departure")])

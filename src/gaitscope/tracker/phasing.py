@@ -138,11 +138,11 @@ def _silhouette_losses(table: PoseTable, view: View, middles: np.ndarray, headin
         pixels = one.points.pixels if has_depth else one.outline
         some = np.arange(RAYS) * len(pixels) // RAYS
         looks = rays(camera, pixels[some]).T
-        stretch, ranges = np.linalg.norm(looks, axis=0), np.linalg.norm(placed, axis=0)
-        looks, distance = looks / stretch, ranges.mean()
+        lengthening, ranges = np.linalg.norm(looks, axis=0), np.linalg.norm(placed, axis=0)
+        looks, distance = looks / lengthening, ranges.mean()
         facing, ahead = np.full(RAYS, distance), looks.mean(1, keepdims=True)
         if has_depth:
-            facing = one.points.depths[some] * stretch + (1 - one.points.rims[some]) * SKIN_TO_MIDDLE_M
+            facing = one.points.depths[some] * lengthening + (1 - one.points.rims[some]) * SKIN_TO_MIDDLE_M
         samples = np.vstack([(looks - ahead) * distance / ACROSS_M, (facing - distance) / ALONG_M]).astype(np.float32)
         model = np.vstack([(placed / ranges - ahead) * distance / ACROSS_M, (ranges - distance) * has_depth / ALONG_M])
         offsets = (model**2).sum(0) - (radii / ACROSS_M) ** 2

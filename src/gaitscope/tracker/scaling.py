@@ -36,9 +36,9 @@ def reconverged(observations: Observations, factor: float) -> Observations:
 
     def moved(sighting: Sighting) -> Sighting:
         points = sighting.points
-        stretch = 1 / np.maximum(1 + change * points.depths, 0.2)
+        lengthening = 1 / np.maximum(1 + change * points.depths, 0.2)
         return replace(
-            sighting, points=points._replace(depths=stretch * points.depths, sigmas=stretch**2 * points.sigmas)
+            sighting, points=points._replace(depths=lengthening * points.depths, sigmas=lengthening**2 * points.sigmas)
         )
 
     floor = observations.floor

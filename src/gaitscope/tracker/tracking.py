@@ -30,7 +30,7 @@ from gaitscope.tracker.scaling import reconverged, rescaled
 from gaitscope.tracker.synchronising import synchronised
 from gaitscope.tracker.uncertainty import SAMPLES, uncertainty
 from gaitscope.tracker.variables import State, about_z
-from gaitscope.tracker.windows import SHORTEST_PASS_S, Stretch, at_frames, plan_windows
+from gaitscope.tracker.windows import SHORTEST_PASS_S, Trajectory, at_frames, plan_windows
 from gaitscope.video.ahead import in_threads
 
 MAX_CLOUD_POINTS = 200_000
@@ -39,13 +39,13 @@ RIG_SCALE_SD, STATURE_SCALE_SD = 0.002, 0.015  # of the scene's size, by what se
 UNSETTLED = "no body settles on what was seen. Check that the rig is this capture's"
 
 
-class Window(NamedTuple):
+class FittedWindow(NamedTuple):
     """One window's fit."""
 
     state: State
     sizes: np.ndarray  # (1 + SAMPLES, sizes): the estimate, then draws from the posterior
-    stretch: Stretch
-    scores: judging.Scores
+    trajectory: Trajectory
+    scores: judging.FitScores
     cost: float
     covariance: np.ndarray  # of the shared variables
     fault: str | None
@@ -79,7 +79,7 @@ class Tracking:
         self.stature_m, self.scale_sd = stature_m, RIG_SCALE_SD
         self._is_fitted = False
         self._refusal: TrackingError | None = None
-        self.windows: list[Window] = []
+        self.windows: list[FittedWindow] = []
         self.notes = list(observations.notes)
 
     def fit(self) -> None:
@@ -116,7 +116,7 @@ class Tracking:
             error = TrackingError(f"the fit failed: {failed[0].fault if failed else UNSETTLED}.")
             error.attempt = self._joined(failed[:1])[0] if failed else None
             raise error
-        starts = {window.stretch.times[0] for window in sound}
+        starts = {window.trajectory.times[0] for window in sound}
         gaps = [knots for knots in self._plan if knots[0] not in starts]
         notes = [f"the fit failed from {knots[0]:.1f} to {knots[-1]:.1f} s, which is left out" for knots in gaps]
         motion, samples = self._joined(sound, [*self.notes, *self._doubts(), *notes])
@@ -131,7 +131,7 @@ class Tracking:
         return replace(motion, quality=quality, uncertainty=spreads)
 
     @property
-    def reference(self) -> Window:
+    def reference(self) -> FittedWindow:
         """The window whose body, floor and cameras the others keep: the first that is sound."""
         return min(self.windows, key=lambda window: window.fault is not None)
 
@@ -175,7 +175,7 @@ class Tracking:
                 f"corrected by {total - 1:+.0%}; calibrate it again"
             )
 
-    def _fit_window(self, knots: np.ndarray) -> Window | None:
+    def _fit_window(self, knots: np.ndarray) -> FittedWindow | None:
         first = self.reference.state if self.windows and not self.reference.fault else None
         try:
             final, _, factor = fit(pose_problem(self._views, knots, self.settings, first))
@@ -187,10 +187,10 @@ class Tracking:
         if first:
             configurations = _transformed(configurations, np.linalg.inv(levelling(first)) @ levelling(state))
         sizes = np.array([one["body"] * np.exp(one["scale"].mean()) for one in states])
-        stretch = Stretch(knots, configurations, confidence)
+        trajectory = Trajectory(knots, configurations, confidence)
         fault = judging.fault(final, scores, confidence)
         kept = replace(state)  # without what it has cached
-        return Window(kept, sizes, stretch, scores, final.cost, factor.shared_covariance(), fault)
+        return FittedWindow(kept, sizes, trajectory, scores, final.cost, factor.shared_covariance(), fault)
 
     def _stature(self) -> float:
         return float(SIZE_TO_STATURE @ self.reference.sizes[0])
@@ -207,10 +207,10 @@ class Tracking:
                 doubts.append(f"camera '{view.camera.name}' was {np.degrees(turn):.1f}° off the rig, and was corrected")
         return doubts
 
-    def _joined(self, windows: Sequence[Window], notes: Sequence[str] = ()) -> tuple[TrackedMotion, list[Motion]]:
+    def _joined(self, windows: Sequence[FittedWindow], notes: Sequence[str] = ()) -> tuple[TrackedMotion, list[Motion]]:
         """The estimate, and draws from the posterior."""
         observations, first, level = self.observations, windows[0], levelling(windows[0].state)
-        rows, configurations, confidence = at_frames([window.stretch for window in windows], observations.times)
+        rows, configurations, confidence = at_frames([window.trajectory for window in windows], observations.times)
         motion, *samples = (
             _motion(observations, rows, configurations[:, index], sizes, confidence)
             for index, sizes in enumerate(first.sizes)

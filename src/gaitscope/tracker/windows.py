@@ -18,7 +18,7 @@ SHORTEST_PASS_S = 0.6  # about one step
 WINDOW_KNOTS, OVERLAP_KNOTS = 256, 16
 
 
-class Stretch(NamedTuple):
+class Trajectory(NamedTuple):
     """Fitted knots."""
 
     times: np.ndarray
@@ -58,31 +58,31 @@ def during(views: Sequence[View], knots: np.ndarray) -> tuple[View, ...]:
     return tuple(view.during(knots[0] - margin, knots[-1] + margin) for view in views)
 
 
-def at_frames(windows: Sequence[Stretch], times: np.ndarray) -> tuple[np.ndarray, ...]:
+def at_frames(windows: Sequence[Trajectory], times: np.ndarray) -> tuple[np.ndarray, ...]:
     """The frames that the windows cover, with the configuration and confidence at each."""
     parts = []
-    for stretch in _joined(windows):
-        places = (times - stretch.times[0]) / (stretch.times[1] - stretch.times[0])
-        rows = np.flatnonzero((places > -0.7) & (places < len(stretch.times) - 0.3))
-        nearest = np.rint(places[rows]).astype(int).clip(0, len(stretch.times) - 1)
-        curve = CubicSpline(stretch.times, stretch.configurations, bc_type="natural")
-        parts.append((rows, curve(times[rows]), stretch.confidence[nearest]))
+    for trajectory in _joined(windows):
+        places = (times - trajectory.times[0]) / (trajectory.times[1] - trajectory.times[0])
+        rows = np.flatnonzero((places > -0.7) & (places < len(trajectory.times) - 0.3))
+        nearest = np.rint(places[rows]).astype(int).clip(0, len(trajectory.times) - 1)
+        curve = CubicSpline(trajectory.times, trajectory.configurations, bc_type="natural")
+        parts.append((rows, curve(times[rows]), trajectory.confidence[nearest]))
     return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
 
 
-def _joined(windows: Sequence[Stretch]) -> Iterator[Stretch]:
+def _joined(windows: Sequence[Trajectory]) -> Iterator[Trajectory]:
     """Windows faded into each other where they overlap."""
     fade = np.linspace(0, 1, OVERLAP_KNOTS)[:, None, None]
-    run: list[Stretch] = []
+    run: list[Trajectory] = []
     for window in sorted(windows, key=lambda window: window.times[0]):
         if run and window.times[0] < run[-1].times[-1]:
             earlier, own = run[-1].configurations[-OVERLAP_KNOTS:], window.configurations.copy()
             own[..., HEADING] += 2 * np.pi * np.round((earlier[0, 0, HEADING] - own[0, 0, HEADING]) / (2 * np.pi))
             own[:OVERLAP_KNOTS] = fade * own[:OVERLAP_KNOTS] + (1 - fade) * earlier
-            run[-1] = Stretch(*(part[:-OVERLAP_KNOTS] for part in run[-1]))
+            run[-1] = Trajectory(*(part[:-OVERLAP_KNOTS] for part in run[-1]))
             window = window._replace(configurations=own)
         elif run:
-            yield Stretch(*map(np.concatenate, zip(*run, strict=True)))
+            yield Trajectory(*map(np.concatenate, zip(*run, strict=True)))
             run = []
         run.append(window)
-    yield Stretch(*map(np.concatenate, zip(*run, strict=True)))
+    yield Trajectory(*map(np.concatenate, zip(*run, strict=True)))

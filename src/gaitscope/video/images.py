@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-Window = tuple[slice, slice]  # rows and columns of an image
+Region = tuple[slice, slice]  # rows and columns of an image
 
 
 def halve(image: np.ndarray) -> np.ndarray:
@@ -40,8 +40,8 @@ def opened(mask: np.ndarray, reach_px: float) -> np.ndarray:
     return dilated(eroded(mask, reach_px), reach_px)
 
 
-def half_window(window: Window) -> Window:
-    rows, columns = window
+def half_region(region: Region) -> Region:
+    rows, columns = region
     return np.s_[rows.start // 2 : rows.stop // 2, columns.start // 2 : columns.stop // 2]
 
 

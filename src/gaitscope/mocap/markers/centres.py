@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from gaitscope.body_model.skeleton import SIDES
-from gaitscope.mocap.markers.clusters import SEGMENT_MARKERS, Pose, fitted_pose, members, pivot
+from gaitscope.mocap.markers.clusters import SEGMENT_MARKERS, ClusterPose, fitted_pose, members, pivot
 from gaitscope.mocap.markers.repair import with_static_landmarks
 from gaitscope.mocap.recording import Points
 from gaitscope.mocap.segments import foot_axes, limb_axes
@@ -68,7 +68,7 @@ def _pelvis_points(markers: Points) -> Points:
     pairs = [_middle(at, f"left_{name}", f"right_{name}") for name in ("psis", "waist_back")]
     back = first_seen(pairs[0], at["sacrum"], pairs[1], at["left_psis"], at["right_psis"])
     front = (left + right) / 2
-    pelvis = Pose(front, axes_from("y", left - right, "x", front - back))
+    pelvis = ClusterPose(front, axes_from("y", left - right, "x", front - back))
     width, depth = distance(left, right), -typical(pelvis.local(back))[0]
     on_waistband = "left_asis" not in markers
     points = {}
@@ -161,7 +161,9 @@ class _Body:
         if 0 < (width := self.measurements.get(f"{side}_{joint}_width", 0)) < 0.25:
             offset[1] = width / 2 + _SKIN_TO_MARKER_M
         offset[1] *= -_LEFTWARD[side]
-        return first_seen((lateral + self.markers[f"{side}_{joint}_medial"]) / 2, Pose(lateral, axes).world(offset))
+        return first_seen(
+            (lateral + self.markers[f"{side}_{joint}_medial"]) / 2, ClusterPose(lateral, axes).world(offset)
+        )
 
     def _thigh_marker(self, side: str) -> np.ndarray:
         """A point that turns with the thigh: on the knee's axis, else carried by the markers on the thigh."""
@@ -187,7 +189,7 @@ class _Body:
     def _ankle_without_markers(self, side: str) -> np.ndarray:
         heel, ball = self.centres[f"{side}_heel"], self.centres[f"{side}_toe"]
         self.centres[f"{side}_ankle"] = heel + (ball - heel) / 3  # near enough to tell when the foot is flat
-        foot = Pose(heel, foot_axes(self.centres, side, self.pelvis))
+        foot = ClusterPose(heel, foot_axes(self.centres, side, self.pelvis))
         # Heel markers sit at any height, but those on the forefoot cannot.
         height = typical(foot.local(ball))[2] + _ANKLE_ABOVE_BALL * self.leg
         guess = foot.world(np.array([_ANKLE_AHEAD_OF_HEEL * self.leg, 0, height]))

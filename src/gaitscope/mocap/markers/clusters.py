@@ -42,7 +42,7 @@ def members(points: Points, segment: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Pose:
+class ClusterPose:
     """A rigid body's place in each frame."""
 
     origin: np.ndarray  # (frames, 3)
@@ -66,12 +66,12 @@ def triangles(points: Points, names: list[str]) -> list[tuple[str, str, str]]:
     return sorted(heights, key=lambda triple: -heights[triple])
 
 
-def triangle_pose(points: Points, triple: tuple[str, str, str]) -> Pose:
+def triangle_pose(points: Points, triple: tuple[str, str, str]) -> ClusterPose:
     a, b, c = (points[name] for name in triple)
-    return Pose((a + b + c) / 3, axes_from("x", b - a, "y", c - a))
+    return ClusterPose((a + b + c) / 3, axes_from("x", b - a, "y", c - a))
 
 
-def fitted_pose(points: Points, names: list[str]) -> Pose | None:
+def fitted_pose(points: Points, names: list[str]) -> ClusterPose | None:
     """The least-squares pose of all the markers that are mostly seen; None if they do not fix one."""
     coverage = {name: seen(points[name]).mean() for name in names}
     names = [name for name in names if coverage[name] > 0.8 * max(coverage.values())]
@@ -89,10 +89,10 @@ def fitted_pose(points: Points, names: list[str]) -> Pose | None:
     left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
     axes = np.full((len(paths), 3, 3), np.nan)
     axes[rows] = left @ right
-    return Pose(origin, axes)
+    return ClusterPose(origin, axes)
 
 
-def pivot(upper: Pose, lower: Pose, guess: np.ndarray, doubt_m: float) -> tuple[np.ndarray, np.ndarray]:
+def pivot(upper: ClusterPose, lower: ClusterPose, guess: np.ndarray, doubt_m: float) -> tuple[np.ndarray, np.ndarray]:
     """The point that two segments share (Ehrig et al. 2006), as each of them carries it.
 
     It is drawn toward `guess` wherever their motion does not fix it, as along a hinge's axis.

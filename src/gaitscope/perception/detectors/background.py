@@ -26,7 +26,7 @@ def split_by_outline(foreground: Foreground, image_pixels: int) -> Iterator[Dete
         walker = sure | (foreground.changed & above_the_feet(sure))
         blending_in = dilated(walker & foreground.faint, BLEND_REACH_M * np.sqrt(walker.sum() / BODY_AREA_M2))
         labels = label(walker, foreground.changed | foreground.blind | blending_in)
-        yield Detection(foreground.window, labels, foreground.colours)
+        yield Detection(foreground.region, labels, foreground.colours)
 
 
 def above_the_feet(sure: np.ndarray) -> np.ndarray:

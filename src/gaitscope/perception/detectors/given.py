@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gaitscope.perception.background import Foreground, window_around
+from gaitscope.perception.background import Foreground, region_around
 from gaitscope.perception.pictures import THUMBNAIL_SCALE, Picture
 from gaitscope.video.images import grey, remap
 
@@ -15,10 +15,10 @@ def given_foreground(picture: Picture) -> Foreground | None:
     assert picture.mask is not None
     places, inside = picture.undistortion.places, picture.undistortion.inside
     some = np.ascontiguousarray(places[::THUMBNAIL_SCALE, ::THUMBNAIL_SCALE])
-    if (window := window_around(remap(picture.mask, some) > 127)) is None:
+    if (region := region_around(remap(picture.mask, some) > 127)) is None:
         return None
-    shown = (remap(picture.mask, places[window]) > 127) & inside[window]
-    return Foreground(window, shown, shown, np.zeros_like(shown), ~inside[window], picture.window(window))
+    shown = (remap(picture.mask, places[region]) > 127) & inside[region]
+    return Foreground(region, shown, shown, np.zeros_like(shown), ~inside[region], picture.region(region))
 
 
 def are_silhouettes(images: Sequence[np.ndarray]) -> bool:

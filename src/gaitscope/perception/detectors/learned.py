@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from gaitscope.perception.background import Background, differs
-from gaitscope.perception.blazepose import ROI_MARGIN, Pose, Roi, estimate_pose, find_people
+from gaitscope.perception.blazepose import ROI_MARGIN, PoseEstimate, Roi, estimate_pose, find_people
 from gaitscope.perception.detectors.background import MAX_PEOPLE
 from gaitscope.perception.keypoints import Keypoints, both
 from gaitscope.perception.pictures import THUMBNAIL_SCALE, Picture, keyframes
@@ -41,12 +41,12 @@ class PoseSearch:
     def __init__(self) -> None:
         self._carried: list[Roi] = []
 
-    def find(self, every: Sequence[Picture], chosen: Sequence[int]) -> list[list[Pose]]:
+    def find(self, every: Sequence[Picture], chosen: Sequence[int]) -> list[list[PoseEstimate]]:
         """Everyone in each of the chosen pictures."""
         pictures = [every[index] for index in chosen]
         self._next = [every[index + 1 if index + 1 < len(every) else index - 1] for index in chosen]
         self._pictures: Sequence[Picture] = pictures
-        self._poses: list[list[Pose]] = [[] for _ in pictures]
+        self._poses: list[list[PoseEstimate]] = [[] for _ in pictures]
         self._failures: list[Roi] = []
         self._period = float(np.median(np.diff([one.time for one in pictures]))) if len(pictures) > 1 else 1.0
         for roi in self._carried:
@@ -115,7 +115,7 @@ class PoseSearch:
             self._follow(index, pose, direction, velocity)
         return True
 
-    def _follow(self, start: int, pose: Pose, direction: int, velocity: np.ndarray) -> None:
+    def _follow(self, start: int, pose: PoseEstimate, direction: int, velocity: np.ndarray) -> None:
         """Until they are lost or meet a pose that is known. `velocity` is in pixels a second."""
         last, roi = start, pose.roi
         for index in range(start + direction, len(self._pictures) if direction > 0 else -1, direction):
@@ -133,7 +133,7 @@ class PoseSearch:
             # The square's size and lean are smoothed, since one frame's error would spoil the next.
             last, roi = index, Roi(found.roi.centre, (roi.up + 2 * found.roi.up) / 3)
 
-    def _add(self, index: int, pose: Pose) -> bool:
+    def _add(self, index: int, pose: PoseEstimate) -> bool:
         """Unless they are known. A search that strayed onto them from a shadow has a poor pose, which gives way."""
         known = self._poses[index]
         same = [other for other in known if _are_one(pose, other)]
@@ -181,7 +181,7 @@ class LearnedDetector:
             yield self._between(picture, called[before[-1]] if before else [], called[after[0]] if after else [], share)
         self._pictures = ()
 
-    def _segmented(self, picture: Picture, poses: Sequence[Pose]) -> list[Segmented]:
+    def _segmented(self, picture: Picture, poses: Sequence[PoseEstimate]) -> list[Segmented]:
         found = (segment(picture, pose, [one for one in poses if one is not pose], self._background) for pose in poses)
         return [one for one in found if one]
 
@@ -199,7 +199,7 @@ class LearnedDetector:
         rois = [
             _blend(one.pose.roi, later.pose.roi, share) for one, later in pairs if not (one.is_plain and later.is_plain)
         ]
-        poses: list[Pose] = []
+        poses: list[PoseEstimate] = []
         for roi in rois:
             if (pose := _settled(picture, roi, tries=2)) and not any(_are_one(pose, other) for other in poses):
                 poses.append(pose)
@@ -210,12 +210,12 @@ class LearnedDetector:
 def with_keypoints(picture: Picture, detection: Detection) -> Detection:
     """Someone whose mask is known, with their keypoints if the network sees a person there."""
     x, y, width, height = cv2.boundingRect((detection.labels == WALKER).view(np.uint8))
-    centre = np.array([detection.window[1].start + x + width / 2, detection.window[0].start + y + height / 2])
+    centre = np.array([detection.region[1].start + x + width / 2, detection.region[0].start + y + height / 2])
     pose = _settled(picture, Roi(centre, np.array([0, -1.1 * ROI_MARGIN * max(width, height) / 2])), tries=2)
     return detection._replace(keypoints=pose and pose.keypoints)
 
 
-def _settled(picture: Picture, roi: Roi, tries: int) -> Pose | None:
+def _settled(picture: Picture, roi: Roi, tries: int) -> PoseEstimate | None:
     """The pose in a square, which is moved until it suits the person."""
     pose = None
     for _ in range(tries):
@@ -241,7 +241,7 @@ def _blend(first: Roi, second: Roi, share: float) -> Roi:
     return Roi(*((1 - share) * one + share * other for one, other in zip(first, second, strict=True)))
 
 
-def _are_one(first: Pose, second: Pose) -> bool:
+def _are_one(first: PoseEstimate, second: PoseEstimate) -> bool:
     """Whether most of the smaller mask lies in the larger."""
     small, large = sorted((first, second), key=lambda pose: pose.area)
     cells = 4 * np.argwhere(small.logits[::4, ::4] > 0)[:, ::-1]

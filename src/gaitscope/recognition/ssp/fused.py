@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from gaitscope.recognition.scoring import FALSE_ACCEPT_RATE, Calibration
+from gaitscope.recognition.scoring import FALSE_ACCEPT_RATE, ScoreCalibration
 from gaitscope.recognition.ssp.cues import CUES, Cue, CueMatcher, is_shown
 from gaitscope.recognition.ssp.gallery import OTHER_VIEW, CameraEstimator
 from gaitscope.recognition.ssp.signatures import VIEWS, PassSignature
@@ -31,7 +31,7 @@ class FusedClassifier(CameraEstimator):
     false_accept_rate: float = FALSE_ACCEPT_RATE  # share of strangers who may be named, whatever the number enrolled
     keypoint_weight: float = 1.0
 
-    calibration: ClassVar[Calibration] = Calibration(1.11, 1.52, -2.37)
+    calibration: ClassVar[ScoreCalibration] = ScoreCalibration(1.11, 1.52, -2.37)
 
     def fit(self, X: Sequence[Any], y: Sequence[str], views: Sequence[str | None] | None = None) -> Self:
         self._require_rate("false_accept_rate")

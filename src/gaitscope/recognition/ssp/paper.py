@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Self, get_args
 import numpy as np
 
 from gaitscope.errors import InputError
-from gaitscope.recognition.scoring import Calibration, PaperClassifier
+from gaitscope.recognition.scoring import PaperClassifier, ScoreCalibration
 from gaitscope.recognition.ssp.gallery import CameraEstimator
 from gaitscope.recognition.ssp.signatures import PassSignature
-from gaitscope.recognition.ssp.subspaces import Subspace, euclidean, matching_distances, resized, tally, vote_distances
+from gaitscope.recognition.ssp.subspaces import Subspace, matching_distances, resized, tally, vote_distances
 from gaitscope.recognition.ssp.walks import TemplateKind
 
 CLASSIFIERS = ("template", "pca", "lda", "subspace-lda")
@@ -31,7 +31,7 @@ class UnitClassifier(CameraEstimator, PaperClassifier):
     gallery: str = "view"  # a classifier for each view, or one for "all"
     min_votes: float = 0.0  # share needed to be named; the paper names everyone
 
-    calibration: ClassVar[Calibration] = Calibration(2.2, 0.6, -0.5)
+    calibration: ClassVar[ScoreCalibration] = ScoreCalibration(2.2, 0.6, -0.5)
     score_spread: ClassVar[float] = 0.15
 
     def fit(self, X: Sequence[Any], y: Sequence[str], views: Sequence[str | None] | None = None) -> Self:
@@ -88,16 +88,20 @@ class UnitClassifier(CameraEstimator, PaperClassifier):
 
     def _matcher(self, view: str, units: np.ndarray, owners: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """A function from probe units to their distances from these; `owners` numbers each unit's pass."""
+        from sklearn.metrics import euclidean_distances
+
         if self.classifier == "template":
             return lambda probes: matching_distances(probes, units)
         vectors = units.reshape(len(units), -1)
         self.components_[view] = self.components or self._best_dimension(vectors, owners)
         project = Subspace(vectors, self._people[owners]).projection(self.classifier, self.components_[view])
         enrolled = project(vectors)
-        return lambda probes: euclidean(project(probes.reshape(len(probes), -1)), enrolled)
+        return lambda probes: euclidean_distances(project(probes.reshape(len(probes), -1)), enrolled)
 
     def _best_dimension(self, vectors: np.ndarray, owners: np.ndarray) -> int:
         """The dimension at which held-out enrolled walks get the most right votes. No probe has a say."""
+        from sklearn.metrics import euclidean_distances
+
         people = self._people[owners]
         trials = self._recordings[owners]
         if len(np.unique(trials)) == len(np.unique(people)):
@@ -114,6 +118,6 @@ class UnitClassifier(CameraEstimator, PaperClassifier):
             subspace = Subspace(vectors[known], people[known])
             for index, dimension in enumerate(DIMENSIONS):
                 project = subspace.projection(self.classifier, dimension)
-                order = np.argsort(euclidean(project(vectors[tested]), project(vectors[known])), axis=1)
+                order = np.argsort(euclidean_distances(project(vectors[tested]), project(vectors[known])), axis=1)
                 right[index] += np.sum(people[known][order[:, : self.neighbours]] == people[tested, None])
         return max(zip(right, DIMENSIONS, strict=True))[1] if right.any() else USUAL_DIMENSION

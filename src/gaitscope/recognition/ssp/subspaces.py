@@ -7,48 +7,45 @@ import numpy as np
 
 MAX_SHIFT = 5 / 32  # of a stride, each way, for template matching: the paper's five pixels, in units of 32
 RANK_TOLERANCE = 1e-7  # of the largest variance
-RIDGE = 0.2  # of the mean variance within a person
+SHRINKAGE = 1 / 6  # a pass's units are near copies, so without it the scatter within people is singular
 
 
 class Subspace:
     """Linear maps learnt from labelled, flattened units: PCA, LDA, or LDA of the first principal components."""
 
     def __init__(self, vectors: np.ndarray, people: np.ndarray) -> None:
-        self._mean = vectors.mean(axis=0)
-        centred = (vectors - self._mean).astype(float)
-        variances, axes = np.linalg.eigh(centred.T @ centred)
-        rank = max(1, int(np.sum(variances > RANK_TOLERANCE * variances[-1])))
-        self._axes = axes.T[::-1][:rank]
-        self._scores, self._people = centred @ self._axes.T, people
+        from sklearn.decomposition import PCA
+
+        pca = PCA(svd_solver="covariance_eigh").fit(vectors.astype(float))
+        rank = max(1, int(np.sum(pca.explained_variance_ > RANK_TOLERANCE * pca.explained_variance_[0])))
+        self._mean, self._axes = pca.mean_, pca.components_[:rank]
+        self._scores, self._people = pca.transform(vectors)[:, :rank], people
+        self._discriminants: dict[int, np.ndarray] = {}  # by the number of components that they mix
 
     def projection(self, kind: str, dimension: int) -> Callable[[np.ndarray], np.ndarray]:
         """`dimension` counts the principal components kept or, for "lda", the discriminants."""
         axes = self._axes if kind == "lda" else self._axes[:dimension]
         if kind != "pca":
-            discriminants = _discriminants(self._scores[:, : len(axes)], self._people)
-            axes = discriminants[:dimension] @ axes
+            if len(axes) not in self._discriminants:
+                self._discriminants[len(axes)] = _discriminants(self._scores[:, : len(axes)], self._people)
+            axes = self._discriminants[len(axes)][:dimension] @ axes
         return lambda vectors: (vectors - self._mean) @ axes.T
 
 
 def _discriminants(scores: np.ndarray, people: np.ndarray) -> np.ndarray:
     """Fisher's directions, best first, each of unit variance within a person."""
+    from sklearn.covariance import shrunk_covariance
+
     labels, index = np.unique(people, return_inverse=True)
-    means = np.stack([scores[index == label].mean(axis=0) for label in range(len(labels))])[index]
-    within = (scores - means).T @ (scores - means)
-    # A pass's units are near copies, so the scatter within people is singular without a ridge.
-    within += (RIDGE * np.trace(within) / len(within) + 1e-9) * np.eye(len(within))
-    whiten = np.linalg.inv(np.linalg.cholesky(within))
-    directions = np.linalg.svd(means[np.unique(index, return_index=True)[1]] @ whiten.T, full_matrices=False)[2]
-    return directions[: max(1, len(labels) - 1)] @ whiten
+    means = np.stack([scores[index == label].mean(axis=0) for label in range(len(labels))])
+    within = shrunk_covariance((scores - means[index]).T @ (scores - means[index]), SHRINKAGE)
+    # NumPy's solvers, since the idle threads of SciPy's own BLAS would fight those of PCA's for the cores.
+    whiten = np.linalg.inv(np.linalg.cholesky(within + 1e-9 * np.eye(len(within))))
+    return np.linalg.svd(means @ whiten.T, full_matrices=False)[2][: max(1, len(labels) - 1)] @ whiten
 
 
 def resized(units: np.ndarray, size: int) -> np.ndarray:
     return np.stack([cv2.resize(unit, (size, size), interpolation=cv2.INTER_AREA) for unit in units.astype(np.float32)])
-
-
-def euclidean(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    squares = np.sum(first**2, axis=1)[:, None] + np.sum(second**2, axis=1) - 2 * first @ second.T
-    return np.sqrt(squares.clip(0))
 
 
 def matching_distances(probes: np.ndarray, gallery: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ SIGMA_M, OUTLIER_M = 0.02, 0.04
 TOLERANCE_M = 0.010  # half a mask's cell
 
 
-class Containment(NamedTuple):
+class ContainmentTerm(NamedTuple):
     """Of one sighting, or of several along a leading axis."""
 
     projection: Array  # (3, 3) from the camera's frame to (column, row, 1) · depth in the mask

@@ -40,7 +40,7 @@ SPREADS_RAD = np.radians([spreads["xyz".index(axis)] for (spreads, _), axis in _
 WIDENINGS = np.array([widenings["xyz".index(axis)] for (_, widenings), axis in _PARTS])
 
 
-class Departures:
+class DeparturePrior:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         values, period = stage.state["departure"], stage.state.period
         variances = (problem.unsteadiness * SPREADS_RAD) ** 2 + WIDENINGS * (values**2).mean(0)

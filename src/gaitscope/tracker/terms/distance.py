@@ -16,7 +16,7 @@ from gaitscope.tracker.terms import Stage
 SIGMA_M, OUTLIER_M = 0.03, 0.1
 
 
-class Distance:
+class DistanceTerm:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         depths = np.array([sighting.depth for sighting in problem.sightings]) + SKIN_TO_MIDDLE_M
         self.depths, self.weights = np.nan_to_num(depths), problem.weights * np.isfinite(depths)

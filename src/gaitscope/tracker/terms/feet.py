@@ -23,7 +23,7 @@ PLANTED_M_S = 0.25  # a sole that moves this fast counts a quarter
 _SOLES = attach(POINT_SEGMENTS[SOLES], POINT_OFFSETS[SOLES] @ SIZE_TO_LENGTHS)
 
 
-class Feet:
+class FootPrior:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         state, annealing = stage.state, stage.annealing
         soles, slips = _soles(state)

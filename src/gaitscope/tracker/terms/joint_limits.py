@@ -18,7 +18,7 @@ _HINGES = [index for index, (segment, _) in enumerate(POSE_AXES) if segment.ends
 _LOW, _HIGH = np.radians([_LIMITS[POSE_AXES[index][0].partition("_")[2]] for index in _HINGES]).T
 
 
-class JointLimits:
+class JointLimitPrior:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         self.columns = POSE.start + np.array(_HINGES)
 

@@ -31,7 +31,7 @@ _EXCHANGES = (
 )
 
 
-class Keypoints:
+class KeypointTerm:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         self.rows = rows = np.flatnonzero(problem.keypoints.confidence.any(axis=1))  # the sightings that have any
         matrices, pixel = problem.matrices[rows], problem.metres_a_pixel[rows, None]

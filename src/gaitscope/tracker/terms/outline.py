@@ -29,7 +29,7 @@ INSIDE_M = 0.012  # outline further in is a hole in the mask
 TIE_M = 0.002  # a ray that passes two parts more alike than this fades out
 
 
-class Outline(NamedTuple):
+class OutlineTerm(NamedTuple):
     """Of one sighting, or of several along a leading axis."""
 
     pixels: Array  # (2, RAYS) as x/z and y/z

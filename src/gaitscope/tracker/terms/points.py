@@ -37,7 +37,7 @@ CLEARING = 30.0  # a part that a ray misses hides only what lies this many times
 TIE = 0.15  # in squared sigmas: a point that suits two parts more alike than this fades out
 
 
-class Points(NamedTuple):
+class PointTerm(NamedTuple):
     """Of one sighting, or of several along a leading axis."""
 
     pixels: Array  # (2, RAYS) as x/z and y/z

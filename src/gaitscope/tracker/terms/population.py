@@ -16,7 +16,7 @@ GIVEN_STATURE_SD_M = 0.003
 _SIZE_PRECISION = np.linalg.inv(SIZE_COVARIANCE)
 
 
-class Population:
+class PopulationPrior:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         start, settings = problem.start, problem.settings
         self.mean, self.precision = start.shared, np.zeros((len(start.shared),) * 2)

@@ -23,7 +23,7 @@ _PLACE, _HEADING = np.eye(LOCAL_SIZE)[:2], np.eye(LOCAL_SIZE)[HEADING]
 _GAIT = np.array([AMPLITUDE, RUNNING])
 
 
-class Progression:
+class ProgressionPrior:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         state, period = stage.state, stage.state.period
         self.start, self.weights = problem.start.local[:, _GAIT], {}

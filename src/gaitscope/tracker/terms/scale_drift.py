@@ -16,7 +16,7 @@ PER_METRE = 0.01  # how far it wanders over one metre of the path
 PER_SECOND = 0.0005  # and in one second
 
 
-class ScaleDrift:
+class ScaleDriftPrior:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         steps = np.linalg.norm(np.diff(problem.start["path"][:, :2], axis=0), axis=1, keepdims=True)
         self.weights = 1 / (PER_METRE**2 * steps + PER_SECOND**2 * stage.state.period)

@@ -18,16 +18,16 @@ from gaitscope.tracker.linearisation import Linearisation
 from gaitscope.tracker.losses import cauchy
 from gaitscope.tracker.problem import Problem
 from gaitscope.tracker.terms import Stage
-from gaitscope.tracker.terms.points import INDEPENDENCE, SKIN_SIGMA_M, Points
+from gaitscope.tracker.terms.points import INDEPENDENCE, SKIN_SIGMA_M, PointTerm
 from gaitscope.tracker.terms.surface import PARTS
 from gaitscope.tracker.variables import BODY
 
 OUTLIER_SIGMAS = 1.5
 
 
-class SummedField:
+class SummedFieldTerm:
     def __init__(self, problem: Problem, stage: Stage) -> None:
-        each = zip(*map(Points.of, problem.sightings, problem.matrices), strict=True)
+        each = zip(*map(PointTerm.of, problem.sightings, problem.matrices), strict=True)
         pixels, weights, depths, sigmas, _ = (np.array(column, np.float32) for column in each)
         self.points = np.concatenate([pixels, np.ones_like(pixels[:, :1])], axis=1).mT * depths[..., None]
         self.weights = INDEPENDENCE * weights * problem.weights[:, None]

@@ -26,12 +26,12 @@ from gaitscope.tracker.intersection import Linearised
 from gaitscope.tracker.linearisation import SEEN_SIZE, Linearisation
 from gaitscope.tracker.problem import Problem
 from gaitscope.tracker.terms import Stage
-from gaitscope.tracker.terms.containment import Containment
-from gaitscope.tracker.terms.outline import Outline
-from gaitscope.tracker.terms.points import Points
+from gaitscope.tracker.terms.containment import ContainmentTerm
+from gaitscope.tracker.terms.outline import OutlineTerm
+from gaitscope.tracker.terms.points import PointTerm
 from gaitscope.tracker.variables import BODY
 
-TERMS: dict[str, Any] = {"outline": Outline, "containment": Containment, "points": Points}
+TERMS: dict[str, Any] = {"outline": OutlineTerm, "containment": ContainmentTerm, "points": PointTerm}
 BLOCK = 8  # sightings; fits a processor's cache
 ROUNDING = 1e-5  # single precision's error in the normal equations, as a share of their diagonal
 CLOSE_FIT_M = 0.008  # the outline's scatter about a part in close clothes
@@ -50,7 +50,7 @@ class Misses(NamedTuple):
     counted: np.ndarray  # its weight is above zero
 
 
-class Surface:
+class SurfaceTerms:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         settings, self.annealing = problem.settings, np.float32(stage.annealing)
         self.blocks = _blocks.get(problem) or _blocks.setdefault(problem, _in_blocks(problem))

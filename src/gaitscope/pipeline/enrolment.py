@@ -9,16 +9,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from gaitscope.api.inputs import kind_of, worth_processes
-from gaitscope.api.reading import check_options, options_for, read_input
-from gaitscope.api.sensors import bare, branch, kind_of_walk
 from gaitscope.body_model import Motion
+from gaitscope.codec import to_compact, to_npz
 from gaitscope.errors import InputError, naming
 from gaitscope.files import PathLike
-from gaitscope.jobs import Outcome, Progress, Task, run_tasks
 from gaitscope.motion_model import Style
+from gaitscope.pipeline.inputs import kind_of, worth_processes
+from gaitscope.pipeline.jobs import Outcome, Progress, Task, run_tasks
+from gaitscope.pipeline.options import options_for, usable_options, warn_of_unused
+from gaitscope.pipeline.sensors import bare, branch, kind_of_walk
+from gaitscope.pipeline.walks import load_walk
 from gaitscope.recognition.features import SCALED_BY_HEIGHT
-from gaitscope.storage.codec import to_compact, to_npz
 from gaitscope.storage.database import DatabaseError, Recording, Store, content_hash
 from gaitscope.storage.fingerprints import source_hash
 from gaitscope.storage.lists import Entry, read_list
@@ -97,7 +98,7 @@ def _compare_with_list(entry: Entry, style: Style) -> None:
 
 
 def pack_input(entry: Entry, options: Mapping[str, Any], path: Path) -> Packed:
-    walk = read_input(path, **options)
+    walk = load_walk(path, options)
     return pack(walk, entry, source_hash(path, kind_of(path), options.get("walker", 1)))
 
 
@@ -109,14 +110,20 @@ def run_entries(
     scheduler: str | None,
 ) -> Iterator[Outcome[Value]]:
     """Each entry's outcome, in order. A row's own frame rate comes before the option."""
-    check_options(options)
+    warn_of_unused([entry.path for entry in entries], options)
     tasks: list[Task[Value]] = []
     for entry in entries:
         own = options_for(entry.path, options, len(entries) > 1) | ({"fps": entry.fps} if entry.fps else {})
-        tasks.append((entry.path, partial(work, entry, own)))
+        tasks.append((entry.path, partial(_with_usable_options, work, entry, own)))
     return run_tasks(
         tasks, jobs=jobs, scheduler=scheduler, processes=worth_processes([entry.path for entry in entries])
     )
+
+
+def _with_usable_options(
+    work: Callable[[Entry, Mapping[str, Any], Path], Value], entry: Entry, options: Mapping[str, Any], path: Path
+) -> Value:
+    return work(entry, usable_options(path, options), path)
 
 
 def store_all(

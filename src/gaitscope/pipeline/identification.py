@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from gaitscope.api.reading import read_input
-from gaitscope.api.sensors import Described, describe
 from gaitscope.errors import InputError
+from gaitscope.pipeline.sensors import Described, describe
+from gaitscope.pipeline.walks import load_walk
 from gaitscope.recognition.scoring import in_words
 from gaitscope.storage.lists import Entry
 
@@ -45,7 +45,7 @@ class Identification:
 
 
 def describe_input(_: Entry | None, options: Mapping[str, Any], path: Path) -> Described:
-    return describe(read_input(path, **options))
+    return describe(load_walk(path, options))
 
 
 def match(classifier: Any, probes: Sequence[Described], method: str, top: int, path: Path | None) -> Identification:

@@ -12,7 +12,7 @@ SPREADS = {"belt": 0.5, "clocks": 0.03, "turns": 0.1, "shifts": 0.5, "zooms": 0.
 UNSEEN_TURN_SD = 1e-4
 
 
-class Setting:
+class ScenePrior:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         start = problem.start
         self.mean, variances = start.shared, np.full(len(start.shared), np.inf)

@@ -17,7 +17,7 @@ _OFF_WALL_M = 0.005  # a shadow floats this far before its wall, which would oth
 _MIRROR = np.array([1, 1, -1])
 
 
-class Picture(NamedTuple):
+class Rendering(NamedTuple):
     image: np.ndarray  # (height, width, 3) uint8 BGR
     mask: np.ndarray  # (height, width) uint8, 255 where the walker covers most of the pixel
     depth: np.ndarray  # (height, width) metres along the optical axis; empty unless asked for
@@ -26,34 +26,34 @@ class Picture(NamedTuple):
 class _Layer(NamedTuple):
     window: tuple[slice, slice]
     pixels: np.ndarray  # the window's channels, as `rasterise` gives them
-    nearness: np.ndarray  # the window's samples
+    inverse_depth: np.ndarray  # the window's samples
 
 
-class View:
+class Renderer:
     """Draws the room once, then only what moves. The camera's pose is in the room's frame."""
 
     def __init__(self, camera: Camera, room: Room, gloss: float = 0.0) -> None:
         self._camera, self._room, self._gloss = camera, room, gloss
         width, height = camera.size
         self._field = 1.25 * np.linalg.norm(camera.normalise(np.array([[0, 0], [width, height]])), axis=1).max()
-        self._nearness = np.zeros((height * SAMPLES, width * SAMPLES), np.float32)
+        self._inverse_depth = np.zeros((height * SAMPLES, width * SAMPLES), np.float32)
         self._open_floor = np.ones((height, width, 1), np.float32)
         colours = np.zeros((height, width, 3), np.float32)
         floor = self._draw(room.floor)
         colours[floor.window] = floor.pixels[..., :3]
         self._reflect(colours, room.fittings)
-        self._nearness[_samples(floor.window)] = floor.nearness
+        self._inverse_depth[_samples(floor.window)] = floor.inverse_depth
         fittings = self._draw(room.fittings)
-        self._nearness[_samples(fittings.window)] = fittings.nearness
+        self._inverse_depth[_samples(fittings.window)] = fittings.inverse_depth
         self._open_floor[fittings.window] -= fittings.pixels[..., 4:]
         colours *= self._open_floor
         colours[fittings.window] += fittings.pixels[..., :3]
         self._empty = cv2.convertScaleAbs(cv2.GaussianBlur(colours, (3, 3), _LENS_BLUR_PX))
 
-    def picture(self, people: Mesh | None = None, props: Sequence[Mesh] = (), *, with_depth: bool = False) -> Picture:
+    def picture(self, people: Mesh | None = None, props: Sequence[Mesh] = (), *, with_depth: bool = False) -> Rendering:
         """`props` are surfaces of the room whose pattern moves."""
         image, mask = self._empty.copy(), np.zeros(self._empty.shape[:2], np.uint8)
-        nearness = self._nearness.copy() if with_depth else None
+        inverse_depth = self._inverse_depth.copy() if with_depth else None
         for prop in props:
             _lay_over(image, self._draw(prop))
         if people is not None:
@@ -62,12 +62,14 @@ class View:
             layer = self._draw(people)
             _lay_over(image, layer)
             mask[layer.window] = 255 * (layer.pixels[..., 3] > 0.49 + 0.02 * _chequer(layer.pixels.shape))
-            if nearness is not None:
-                nearness[_samples(layer.window)] = layer.nearness
-        if nearness is None:
-            return Picture(image, mask, np.empty(0))
-        return Picture(
-            image, mask, 1 / np.maximum(cv2.resize(nearness, self._camera.size, interpolation=cv2.INTER_AREA), 1e-3)
+            if inverse_depth is not None:
+                inverse_depth[_samples(layer.window)] = layer.inverse_depth
+        if inverse_depth is None:
+            return Rendering(image, mask, np.empty(0))
+        return Rendering(
+            image,
+            mask,
+            1 / np.maximum(cv2.resize(inverse_depth, self._camera.size, interpolation=cv2.INTER_AREA), 1e-3),
         )
 
     def _cast_shadow(self, image: np.ndarray, mesh: Mesh) -> None:
@@ -105,11 +107,11 @@ class View:
             high = np.clip(pixels.max(axis=0).astype(int) + margin + 1, low + 1, camera.size)
             screen[ahead] = np.column_stack([(pixels - low + 0.5) * SAMPLES - 0.5, 1 / local[ahead, 2]])
         window = (slice(low[1], high[1]), slice(low[0], high[0]))
-        nearness = self._nearness[_samples(window)] * np.float32(hidden)
+        inverse_depth = self._inverse_depth[_samples(window)] * np.float32(hidden)
         out = np.zeros((*(high - low)[::-1], 5), np.float32)
         faces = mesh.faces if ahead.all() else mesh.faces[ahead[mesh.faces].all(axis=1)]
-        rasterise(screen, faces, self._paint(mesh) if painted else np.zeros((len(local), 0)), nearness, out)
-        return _Layer(window, out, nearness)
+        rasterise(screen, faces, self._paint(mesh) if painted else np.zeros((len(local), 0)), inverse_depth, out)
+        return _Layer(window, out, inverse_depth)
 
     def _paint(self, mesh: Mesh) -> np.ndarray:
         rays = mesh.vertices - self._camera.centre

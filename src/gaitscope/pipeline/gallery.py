@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gaitscope.api.sensors import bare, branch
+from gaitscope.codec import DamagedError, from_compact, from_npz, to_compact
 from gaitscope.errors import InputError
-from gaitscope.storage.codec import DamagedError, from_compact, from_npz, to_compact
+from gaitscope.pipeline.sensors import bare, branch
 from gaitscope.storage.database import DatabaseError, Kind, Recording, transaction
 
 log = logging.getLogger(__name__)

@@ -78,7 +78,7 @@ def explain(error: Exception) -> str:
         )
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename or 'a file'}: {error.strerror}. Check the path, its permissions and the free space."
-    return f"unexpected {type(error).__name__}: {error}. Run `gaitscope --debug ...` and report what it prints."
+    return f"unexpected {type(error).__name__}: {error}. Report its traceback, which is in the debug log."
 
 
 def brief(error: Exception) -> str:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gaitscope.api.inputs import InputKind, kind_of, names_a_list
 from gaitscope.errors import InputError
 from gaitscope.files import PathLike
-from gaitscope.jobs import attempt, distinct
+from gaitscope.pipeline.inputs import InputKind, kind_of, names_a_list
+from gaitscope.pipeline.jobs import attempt, distinct
+from gaitscope.pipeline.options import usable_options
 from gaitscope.storage.lists import Entry, read_list
 from gaitscope.storage.names import absolute
 from gaitscope.storage.results import is_result
@@ -23,13 +24,18 @@ class Trial:
     entry: Entry | None = field(default=None, repr=False)  # its row, where a list named it
     found: bool = False  # in a folder, and not named by anyone
 
-    def options(self, kind: InputKind | None) -> dict[str, Any]:
+    @property
+    def kind(self) -> InputKind | None:
+        """None for what cannot be read."""
+        return attempt(self.path, kind_of).value
+
+    def options(self) -> dict[str, Any]:
         """What its row says about reading it."""
         if self.entry is None:
             return {}
-        untimed = kind != "mocap" or self.path.suffix.lower() == ".amc"
-        own = {"fps": self.entry.fps if untimed else None, "height": None if kind == "mocap" else self.entry.height_m}
-        return {name: value for name, value in own.items() if value is not None}
+        stated = {"fps": self.entry.fps, "height": self.entry.height_m}
+        given = {name: value for name, value in stated.items() if value is not None}
+        return attempt(self.path, lambda path: usable_options(path, given)).value or {}
 
 
 def gather(inputs: Iterable[PathLike], kind: InputKind) -> list[Trial]:

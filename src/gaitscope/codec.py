@@ -1,10 +1,11 @@
-"""Dataclasses of arrays to bytes and back. The type asked for says what is built, so stored data never runs code."""
+"""Every stored array, to bytes and back. The type asked for says what is built, so stored data never runs code."""
 
 import io
 import json
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -13,9 +14,13 @@ from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from gaitscope.errors import InputError
+from gaitscope.files import atomic_path, read_bytes
+
 Stored = TypeVar("Stored")
 
 MAX_UNPACKED_MB = 2000  # ten hours of a Motion at 100 Hz; a forged archive must not fill the memory
+MAX_STATISTICS_MB = 50
 _ARRAY = "$array"
 _TREE = "fields.json"
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
@@ -46,15 +51,8 @@ def to_npz(value: Any) -> bytes:
 def from_npz(kind: type[Stored], content: bytes) -> Stored:
     """The inverse of `to_npz`. Fields that `kind` does not have are passed over."""
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB * 1e6:
-                raise DamagedError(f"it unpacks to more than {MAX_UNPACKED_MB} MB")
-
-            def fetch(name: str) -> np.ndarray:
-                # Reading the member whole checks its CRC before NumPy trusts its header.
-                return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
-
-            return _rebuild(kind, json.loads(archive.read(_TREE)), fetch)
+        members = _members(content, MAX_UNPACKED_MB)
+        return _rebuild(kind, json.loads(members[_TREE]), lambda name: _array(members[f"{name}.npy"]))
     except _DAMAGE as error:
         raise DamagedError(str(error)) from error
 
@@ -81,6 +79,39 @@ def from_compact(kind: type[Stored], content: bytes) -> Stored:
         return _rebuild(kind, json.loads(tree), fetch)
     except _DAMAGE as error:
         raise DamagedError(str(error)) from error
+
+
+def write_arrays(path: Path, version: int, arrays: Mapping[str, Any]) -> None:
+    """A file of statistics: a NumPy archive of named arrays, and its format's version."""
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, format_version=version, **arrays)
+
+
+@contextmanager
+def read_arrays(path: Path, version: int, kind: str) -> Iterator[dict[str, np.ndarray]]:
+    """The file's arrays. One that the block finds missing or misshapen is reported as the file's fault."""
+    try:
+        members = _members(read_bytes(path, MAX_STATISTICS_MB), MAX_STATISTICS_MB)
+        arrays = {name.removesuffix(".npy"): _array(member) for name, member in members.items()}
+        if arrays["format_version"] > version:
+            raise InputError(f"{path}: written by a newer gaitscope. Upgrade to read it.")
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("not finite")
+        yield arrays
+    except _DAMAGE as error:
+        raise InputError(f"{path}: not {kind}, or damaged. Build it again.") from error
+
+
+def _members(content: bytes, limit_mb: float) -> dict[str, bytes]:
+    """An archive's files. Reading each whole checks its CRC before NumPy trusts its header."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limit_mb * 1e6:
+            raise ValueError(f"it unpacks to more than {limit_mb} MB")
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def _array(member: bytes) -> np.ndarray:
+    return np.load(io.BytesIO(member), allow_pickle=False)
 
 
 def _flatten(value: Any, name: str, keep: Callable[[str, np.ndarray], Any]) -> Any:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from gaitscope.errors import InputError, NotARecordingError
-from gaitscope.jobs import MANY_FILES, attempt
+from gaitscope.pipeline.jobs import MANY_FILES, attempt
 from gaitscope.storage.lists import is_list
 from gaitscope.storage.results import FILES, is_result
 from gaitscope.storage.sheets import has_columns

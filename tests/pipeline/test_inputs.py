@@ -1,8 +1,8 @@
 import pytest
 
-from gaitscope.api.inputs import kind_of
-from gaitscope.api.reading import options_for
 from gaitscope.errors import InputError
+from gaitscope.pipeline.inputs import kind_of
+from gaitscope.pipeline.options import options_for
 from gaitscope.storage.fingerprints import fingerprint, source_hash
 
 

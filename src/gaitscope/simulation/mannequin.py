@@ -1,4 +1,4 @@
-"""A dressed human figure: rings lofted through anatomical cross-sections, each bending about its nearest joint."""
+"""A dressed human mannequin: rings lofted through anatomical cross-sections, each bending about its nearest joint."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -21,20 +21,20 @@ _SQUARENESS = 2.3  # a superellipse's exponent: bodies are a little squarer than
 _SHIFT_HEIGHTS_M = np.arange(-1.25, 1.3, 0.25)  # above a part's joint: its flesh shifts independently at each
 
 
-class _Part(NamedTuple):
+class _Loft(NamedTuple):
     mesh: Mesh
     segments: np.ndarray  # (rings,) the segment about whose joint a ring turns
     shares: np.ndarray  # (rings,) of that joint's rotation: 0 rides with the parent, 1 with the segment
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Mannequin:
     rest: Mesh  # in anatomical stance, with each ring measured from its own joint
     segments: np.ndarray
     shares: np.ndarray
 
     def pose(self, motion: Motion, frame: int) -> Mesh:
-        """The figure at one frame, in the motion's floor frame."""
+        """The mannequin at one frame, in the motion's floor frame."""
         local = Rotation.from_quat(motion.rotations_xyzw[frame]).as_rotvec()[self.segments]
         unbend = Rotation.from_rotvec(local * (self.shares[:, None] - 1)).as_matrix()
         turn = (motion.orientations[frame, self.segments] @ unbend).transpose(0, 2, 1)
@@ -46,10 +46,10 @@ class Figure:
         return self.rest._replace(vertices=rings.reshape(-1, 3), normals=normals.reshape(-1, 3))
 
 
-def make_figure(
+def make_mannequin(
     lengths: np.ndarray, build: int, outfit: Outfit, extras: Collection[str] = (), flesh_shift: float = 0.0
-) -> Figure:
-    """A figure on a skeleton with these lengths. `build` seeds its girths; `extras` may name a skirt or a backpack."""
+) -> Mannequin:
+    """On a skeleton with these lengths. `build` seeds its girths; `extras` may name a skirt or a backpack."""
     tailor = _Tailor(lengths, np.random.default_rng(build), outfit, flesh_shift)
     parts = [tailor.torso(), tailor.head()]
     for side in SIDES:
@@ -62,7 +62,7 @@ def make_figure(
     segments = np.concatenate([part.segments for part in parts])
     pivots = np.repeat(tailor.points[SEGMENT_JOINTS[segments]], _AROUND, axis=0)
     rest = mesh._replace(vertices=mesh.vertices - pivots, texture=outfit.weave(mesh.texture))
-    return Figure(rest, segments, np.concatenate([part.shares for part in parts]))
+    return Mannequin(rest, segments, np.concatenate([part.shares for part in parts]))
 
 
 def _sections(table: np.ndarray, subdivisions: int = 2) -> tuple[np.ndarray, np.ndarray]:
@@ -103,7 +103,7 @@ class _Tailor:
             for origin in ("pelvis", "head", "hip", "shoulder")
         }
 
-    def torso(self) -> _Part:
+    def torso(self) -> _Loft:
         stations, sections = _sections(anatomy.TORSO)
         for amount, change in ((self.feminine, anatomy.FEMININE), (self.paunch, anatomy.PAUNCH)):
             shares = np.transpose(
@@ -123,32 +123,32 @@ class _Tailor:
         shares = np.where(neck, _ramp(stations, 1.1, 1.7), _ramp(stations, 0.0, 0.6))
         return self._part(sections, heights, "pelvis", garments, np.where(neck, "head", "trunk"), shares)
 
-    def head(self) -> _Part:
+    def head(self) -> _Loft:
         heights, sections = _sections(anatomy.HEAD)
         size = self.scale**0.4 * (1 - 0.04 * self.feminine)
         return self._part(size * sections, size * heights, "head", np.where(heights > 0.04, "hair", "skin"), "head", 1)
 
-    def leg(self, side: str) -> _Part:
+    def leg(self, side: str) -> _Loft:
         stations, sections = _sections(anatomy.LEG)
         garments = np.where(stations < self.outfit.trouser_leg, "trousers", "skin")
         return self._limb(stations, sections * self.girths["leg"], side, ("hip", "thigh", "shank"), garments)
 
-    def arm(self, side: str) -> _Part:
+    def arm(self, side: str) -> _Loft:
         stations, sections = _sections(anatomy.ARM)
         garments = np.where(stations < self.outfit.sleeve, "shirt", "skin")
         return self._limb(stations, sections * self.girths["arm"], side, ("shoulder", "upper_arm", "forearm"), garments)
 
-    def shoe(self, side: str) -> _Part:
+    def shoe(self, side: str) -> _Loft:
         ahead, sections = _sections(anatomy.SHOE)
         upright = _rings(sections, ahead) * self.lengths[f"{side}_foot"]
         rings = upright[..., ::-1] * (1, -1, 1) + self.points[POINTS.index(f"{side}_ankle")]
         return self._dressed(rings, np.full(len(rings), "shoes"), f"{side}_foot", 1)
 
-    def backpack(self) -> _Part:
+    def backpack(self) -> _Loft:
         stations, sections = _sections(anatomy.BACKPACK)
         return self._part(sections, stations * self.lengths["trunk"], "pelvis", "bag", "trunk", 1)
 
-    def skirt(self, side: str) -> _Part:
+    def skirt(self, side: str) -> _Loft:
         """One of two flared tubes that lag behind the thighs and overlap, so that no gap shows between the legs."""
         stations = np.linspace(1.1, -0.25, 10)
         flare = [(-0.25, 0.10, -0.10, 0.06), (0.0, 0.12, -0.15, 0.11), (1.1, 0.21, -0.21, 0.15)]
@@ -158,7 +158,7 @@ class _Tailor:
 
     def _limb(
         self, stations: np.ndarray, sections: np.ndarray, side: str, names: tuple[str, ...], garments: np.ndarray
-    ) -> _Part:
+    ) -> _Loft:
         joint, upper, lower = (f"{side}_{name}" for name in names)
         beyond = self.scale * anatomy.STATURE_M * PROPORTIONS[LENGTHS.index(lower)]  # a hand goes with the stature
         drops = np.interp(
@@ -179,7 +179,7 @@ class _Tailor:
         garments: np.ndarray | str,
         segments: np.ndarray | str,
         shares: np.ndarray | float,
-    ) -> _Part:
+    ) -> _Loft:
         garments = np.broadcast_to(garments, len(heights))
         ease = np.isin(garments, ("shirt", "trousers"))[:, None] * self.outfit.ease * np.array([1, -1, 1])
         side, _, joint = origin.rpartition("_")
@@ -190,9 +190,9 @@ class _Tailor:
 
     def _dressed(
         self, rings: np.ndarray, garments: np.ndarray, segments: np.ndarray | str, shares: np.ndarray | float
-    ) -> _Part:
+    ) -> _Loft:
         colours = np.array([self.outfit.colours[garment] for garment in garments])
         contrast = np.array([self.outfit.contrast[garment] for garment in garments])
         mesh = grid_mesh(rings, colours[:, None], contrast[:, None], closed=True)
         indices = np.array([SEGMENTS.index(name) for name in np.broadcast_to(segments, len(rings))])
-        return _Part(mesh, indices, np.broadcast_to(shares, len(rings)))
+        return _Loft(mesh, indices, np.broadcast_to(shares, len(rings)))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from gaitscope.errors import InputError, StaticTrialError
-from gaitscope.jobs import run_tasks
+from gaitscope.pipeline.jobs import run_tasks
 
 
 def make_work():
