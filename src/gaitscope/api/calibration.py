@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Mapping
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -17,7 +18,7 @@ from gaitscope.calibration.views import find_views
 from gaitscope.errors import InputError, about
 from gaitscope.files import PathLike
 from gaitscope.tracker.options import check_stature
-from gaitscope.video.ahead import import_ahead, in_threads
+from gaitscope.video.ahead import in_threads, meanwhile
 from gaitscope.video.folders import find_streams
 from gaitscope.video.streams import ArrayStream, HalfStream, Stream
 
@@ -82,8 +83,8 @@ def calibrate_from_walk(
             f"{capture}: a walk calibrates 2 to {MAX_VIEWS} distant cameras, each with a video of its own. "
             "A stereo camera needs a board, and one camera needs no rig."
         )
-    import_ahead("gaitscope.tracker.self_calibration")
-    people = in_threads(partial(_people, fps=fps), streams)
+    with meanwhile(partial(import_module, "gaitscope.tracker.self_calibration")):
+        people = in_threads(partial(_people, fps=fps), streams)
     from gaitscope.tracker import self_calibration
 
     with about(capture):

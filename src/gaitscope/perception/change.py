@@ -42,7 +42,8 @@ def roughly_changed(image: np.ndarray, plate: np.ndarray, light: Light) -> np.nd
 
 def changes(image: np.ndarray, plate: np.ndarray, guessed: np.ndarray, light: Light) -> tuple[np.ndarray, ...]:
     """Masks of what changed, of what changed in a way that no shadow does, and of what changed only faintly."""
-    contrast, tint = _differences(image, plate.copy(), guessed.copy(), light.gain)
+    contrast, tint = np.empty((2, *guessed.shape), np.float32)
+    _measure_differences(image, plate.copy(), guessed.copy(), light.gain, contrast, tint)
     changed = _to_half_height(contrast, light.threshold)
     # A blurred edge between a dark body and the room looks like a shadow, so the sure part takes its border back.
     sure = changed & (cv2.dilate(_to_half_height(tint, light.threshold).view(np.uint8), _NEXT) > 0)
@@ -56,12 +57,11 @@ def _to_half_height(difference: np.ndarray, threshold: float) -> np.ndarray:
 
 
 @kernel(fastmath=True)
-def _differences(
-    image: np.ndarray, plate: np.ndarray, guessed: np.ndarray, gain: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _measure_differences(
+    image: np.ndarray, plate: np.ndarray, guessed: np.ndarray, gain: np.ndarray, contrast: np.ndarray, tint: np.ndarray
+) -> None:
     """Each colour's distance from the plate's, and from the nearest shade of the plate's, in grey levels."""
     height, width = guessed.shape
-    contrast, tint = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
     for y in range(height):
         for x in range(width):
             own = shared = room = np.float32(0)
@@ -75,4 +75,3 @@ def _differences(
             allowance = np.float32(GUESSED_PLATE_GREY) * np.float32(guessed[y, x])
             contrast[y, x] = np.sqrt(abs(own - shared - shared + room) * np.float32(0.5)) - allowance
             tint[y, x] = np.sqrt(abs(own - shade * (shared + shared - shade * room)) * np.float32(0.5)) - allowance
-    return contrast, tint

@@ -5,17 +5,20 @@ import sys
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gaitscope.errors import GaitscopeError, InputError, SceneError, TrackingError, about
 from gaitscope.motion_model import MotionModel
 from gaitscope.pipeline.options import OBSERVATIONS, OptionError, refuse_options
 from gaitscope.stereo.capture import IN_MEMORY, Capture, Frames, open_capture
+from gaitscope.stereo.groups import find_groups
 from gaitscope.stereo.observations import Observations
 from gaitscope.stereo.observing import Crowd, watch
 from gaitscope.tracker.options import check_stature, choose_variant
 from gaitscope.tracker.result import TrackedMotion
-from gaitscope.video.ahead import import_ahead
+from gaitscope.video.ahead import meanwhile
 
 if TYPE_CHECKING:
     from gaitscope.tracker.tracking import Tracking
@@ -73,12 +76,19 @@ def begin_tracking(
         opened = open_capture(capture, span=(options.pop("start", None), options.pop("end", None)), **options)
         if len(opened.rig) == 1 and not opened.is_depth and height is None:
             raise InputError(f"{opened.path}: one camera needs the walker's stature. Give it in metres as `height=`.")
-        import_ahead("gaitscope.tracker.tracking")  # it loads JAX, which a bad input need not wait for
-        walkers = _observed(opened, detector, walker)
+        has_points = opened.is_depth or any(len(group.cameras) > 1 for group in find_groups(opened.rig))
+        with meanwhile(partial(_prepare_fit, has_points)):
+            walkers = _observed(opened, detector, walker)
     from gaitscope.tracker.tracking import Tracking
 
     with about(opened.path if opened else IN_MEMORY):
         return [PendingFit(Tracking(one, model or MotionModel.packaged(), variant, height), opened) for one in walkers]
+
+
+def _prepare_fit(has_points: bool) -> None:
+    """Importing JAX and loading the fit's program take a second, and compiling it the first time several."""
+    import_module("gaitscope.tracker.tracking")
+    import_module("gaitscope.tracker.terms.surface").compile_ahead(has_points)
 
 
 def _check_address_space() -> None:

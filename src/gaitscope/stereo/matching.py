@@ -1,10 +1,12 @@
 """Dense matching of rectified images: census costs summed over every baseline, then semi-global aggregation.
 
 A partner image shows the reference's pixel p at p + disparity * direction. Cost volumes are (rows, labels, columns),
-so that every inner loop runs along a row and is vectorised.
+so that every inner loop runs along a row and is vectorised. The kernels fill arrays that they are given, since Numba
+takes longer to compile an allocation than a loop.
 """
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -22,6 +24,7 @@ GREY_TRUNCATION = 16  # the difference of horizontal or vertical gradients adds 
 EDGE_REACH = 6  # pixels by which matching windows can push a near surface over a far one
 ALIKE_GREY = 10.0  # neighbours this different in grey count 1/e as much in moving a depth edge back
 UNSEEN_COST = 10  # where a partner does not see the point: between a match and a mismatch
+_LIKENESS = np.exp(-np.arange(256) / ALIKE_GREY).astype(np.float32)  # by the difference in grey
 
 
 class Matches(NamedTuple):
@@ -46,21 +49,24 @@ def match(
     margin = 2 + int(np.abs(shifts).max())
     left, top = max(x - margin, 0), max(y - margin, 0)
     window = np.s_[top : y + height + margin, left : x + width + margin]
-    own = _census(cv2.copyMakeBorder(reference[window], 2, 2, 2, 2, cv2.BORDER_REFLECT))
+    own = _census(reference[window])
     costs = np.zeros((height, len(disparities), width), np.uint8)
     for index, partner in enumerate(partners):
-        other = _census(cv2.copyMakeBorder(partner[window], 2, 2, 2, 2, cv2.BORDER_REFLECT))
+        other = _census(partner[window])
         slope, facing = (_slope(image[window], directions[index]) for image in (reference, partner))
         _add_costs(costs, own, other, slope, facing, x - left, y - top, shifts[:, index].copy(), 2 // len(partners))
     guide = np.ascontiguousarray(reference[y : y + height, x : x + width])
     summed = _aggregate(costs, guide)
-    labels, confidence = _choose(summed)
+    labels, confidence = np.empty((2, height, width), np.float32)
+    _choose(summed, labels, confidence, np.empty((2, width), np.int32))
     if len(partners) == 1:  # a second baseline sees most of what the first cannot
-        _mark_occlusions(summed, labels, confidence, shifts[:, 0].copy())
-    labels = cv2.medianBlur(labels, 3)
-    spread = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((EDGE_REACH + 1, EDGE_REACH + 1), np.uint8))
-    labels = _snap_to_edges(labels, confidence, spread, guide, len(disparities))
-    return Matches(labels + disparities.start, confidence)
+        claims = np.full((height + 2 * margin, width + 2 * margin), 1 << 30, np.int32)
+        _mark_occlusions(summed, labels, confidence, shifts[:, 0] + margin, claims)
+    smoothed = cv2.medianBlur(labels, 3)
+    spread = cv2.morphologyEx(smoothed, cv2.MORPH_GRADIENT, np.ones((EDGE_REACH + 1, EDGE_REACH + 1), np.uint8))
+    snapped = smoothed.copy()
+    _snap_to_edges(smoothed, confidence, spread, guide, _LIKENESS, snapped, np.empty((2, len(disparities)), np.float32))
+    return Matches(snapped + disparities.start, confidence)
 
 
 def _slope(image: np.ndarray, direction: np.ndarray) -> np.ndarray:
@@ -68,17 +74,21 @@ def _slope(image: np.ndarray, direction: np.ndarray) -> np.ndarray:
     return cv2.Sobel(image, cv2.CV_16S, along_x, 1 - along_x, scale=0.5)
 
 
+def _census(image: np.ndarray) -> np.ndarray:
+    codes = np.zeros(image.shape, np.uint32)
+    _add_census_bits(cv2.copyMakeBorder(image, 2, 2, 2, 2, cv2.BORDER_REFLECT), codes)
+    return codes
+
+
 @kernel()
-def _census(padded: np.ndarray) -> np.ndarray:
-    height, width = padded.shape[0] - 4, padded.shape[1] - 4
-    codes = np.zeros((height, width), np.uint32)
+def _add_census_bits(padded: np.ndarray, codes: np.ndarray) -> None:
+    height, width = codes.shape
     for y in range(height):
         centre, code = padded[y + 2, 2:], codes[y]
         for neighbour in range(25):
             other = padded[y + neighbour // 5, neighbour % 5 :]
             for x in range(width):
                 code[x] = (code[x] << 1) | (other[x] + 1 < centre[x])  # one grey level is noise
-    return codes
 
 
 @kernel()
@@ -115,49 +125,59 @@ def _add_costs(
                     seen[x] += weight * (np.int32(bits) + (min(abs(slope[x] - facing[x]), GREY_TRUNCATION) >> 1))
 
 
-@kernel()
 def _aggregate(costs: np.ndarray, image: np.ndarray) -> np.ndarray:
     """The costs of the cheapest paths that reach each pixel and label from six directions, summed."""
-    height, labels, width = costs.shape
-    summed = np.zeros(costs.shape, np.int16)
-    jump = np.zeros(width, np.int16)
-    for direction in range(6):
-        down, slant = direction < 3, direction % 3
+    _, labels, width = costs.shape
+    summed, jump = np.zeros(costs.shape, np.int16), np.zeros(width, np.int16)
+    for down, slant in product((True, False), range(3)):
         # Two rows of path costs, less their minimum, with a border of one pixel and one label.
-        paths = np.zeros((2, labels + 2, width + 2), np.int16)
+        paths, lowest = np.zeros((2, labels + 2, width + 2), np.int16), np.zeros((2, width + 2), np.int16)
         paths[:, 0] = paths[:, -1] = 10_000
-        lowest = np.zeros((2, width + 2), np.int16)
-        for step in range(height):
-            y = step if down else height - 1 - step
-            before, now = paths[step & 1], paths[1 - (step & 1)]
-            floor, next_floor = lowest[step & 1, slant:], lowest[1 - (step & 1), 1:]
-            here, there = image[y, 1:], image[max(y - 1, 0) if down else min(y + 1, height - 1), slant:]
-            inner_jump = jump[1:]
-            for x in range(width - 2):
-                edge = np.float32(abs(np.int32(here[x]) - np.int32(there[x])))
-                inner_jump[x] = STEP_PENALTY + np.int32(
-                    np.float32((JUMP_PENALTY - STEP_PENALTY) * JUMP_EDGE_GREY) / (np.float32(JUMP_EDGE_GREY) + edge)
-                )
-            for x in range(width):
-                next_floor[x] = 10_000
-            for label in range(labels):
-                lower, same, higher = before[label, slant:], before[label + 1, slant:], before[label + 2, slant:]
-                path, cost, total = now[label + 1, 1:], costs[y, label], summed[y, label]
-                for x in range(width):
-                    near = min(same[x], np.int16(min(lower[x], higher[x]) + STEP_PENALTY))
-                    path[x] = np.int16(cost[x]) + min(np.int16(near - floor[x]), jump[x])
-                for x in range(width):
-                    total[x] += path[x]
-                    next_floor[x] = min(next_floor[x], path[x])
+        _add_paths(summed, costs, image, down, slant, paths, lowest, jump)
     return summed
 
 
 @kernel()
-def _choose(summed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _add_paths(
+    summed: np.ndarray,
+    costs: np.ndarray,
+    image: np.ndarray,
+    down: bool,
+    slant: int,
+    paths: np.ndarray,
+    lowest: np.ndarray,
+    jump: np.ndarray,
+) -> None:
+    height, labels, width = costs.shape
+    for step in range(height):
+        y = step if down else height - 1 - step
+        before, now = paths[step & 1], paths[1 - (step & 1)]
+        floor, next_floor = lowest[step & 1, slant:], lowest[1 - (step & 1), 1:]
+        here, there = image[y, 1:], image[max(y - 1, 0) if down else min(y + 1, height - 1), slant:]
+        inner_jump = jump[1:]
+        for x in range(width - 2):
+            edge = np.float32(abs(np.int32(here[x]) - np.int32(there[x])))
+            inner_jump[x] = STEP_PENALTY + np.int32(
+                np.float32((JUMP_PENALTY - STEP_PENALTY) * JUMP_EDGE_GREY) / (np.float32(JUMP_EDGE_GREY) + edge)
+            )
+        for x in range(width):
+            next_floor[x] = 10_000
+        for label in range(labels):
+            lower, same, higher = before[label, slant:], before[label + 1, slant:], before[label + 2, slant:]
+            path, cost, total = now[label + 1, 1:], costs[y, label], summed[y, label]
+            for x in range(width):
+                near = min(same[x], np.int16(min(lower[x], higher[x]) + STEP_PENALTY))
+                path[x] = np.int16(cost[x]) + min(np.int16(near - floor[x]), jump[x])
+            for x in range(width):
+                total[x] += path[x]
+                next_floor[x] = min(next_floor[x], path[x])
+
+
+@kernel()
+def _choose(summed: np.ndarray, chosen: np.ndarray, confidence: np.ndarray, scratch: np.ndarray) -> None:
     """The cheapest label, interpolated, and its margin over the cheapest that is not its neighbour."""
     height, labels, width = summed.shape
-    chosen, confidence = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
-    best, rival = np.empty(width, np.int32), np.empty(width, np.int32)
+    best, rival = scratch[0], scratch[1]
     for y in range(height):
         for x in range(width):
             best[x], rival[x] = 1 << 30, 30_000
@@ -175,20 +195,19 @@ def _choose(summed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             if 0 < label < labels - 1:
                 lower, higher = summed[y, label - 1, x], summed[y, label + 1, x]
                 chosen[y, x] += (lower - higher) / (2 * (max(lower, higher) - cost) + 1)
-    return chosen, confidence
 
 
 @kernel()
-def _mark_occlusions(summed: np.ndarray, labels: np.ndarray, confidence: np.ndarray, shifts: np.ndarray) -> None:
+def _mark_occlusions(
+    summed: np.ndarray, labels: np.ndarray, confidence: np.ndarray, shifts: np.ndarray, claims: np.ndarray
+) -> None:
     """Distrust a pixel whose partner pixel is claimed more cheaply at another depth."""
     height, _, width = summed.shape
-    margin = max(abs(shifts[0, 0]), abs(shifts[0, 1]), abs(shifts[-1, 0]), abs(shifts[-1, 1]))
-    claims = np.full((height + 2 * margin, width + 2 * margin), 1 << 30, np.int32)
     for checking in range(2):
         for y in range(height):
             for x in range(width):
                 label = int(labels[y, x] + 0.5)
-                row, column = y + shifts[label, 1] + margin, x + shifts[label, 0] + margin
+                row, column = y + shifts[label, 1], x + shifts[label, 0]
                 claims[row, column] = min(claims[row, column], (summed[y, label, x] << 10) | label)
                 if checking and abs((claims[row, column] & 1023) - label) > 1:
                     confidence[y, x] = 0
@@ -196,14 +215,17 @@ def _mark_occlusions(summed: np.ndarray, labels: np.ndarray, confidence: np.ndar
 
 @kernel()
 def _snap_to_edges(
-    labels: np.ndarray, confidence: np.ndarray, spread: np.ndarray, image: np.ndarray, count: int
-) -> np.ndarray:
+    labels: np.ndarray,
+    confidence: np.ndarray,
+    spread: np.ndarray,
+    image: np.ndarray,
+    likeness: np.ndarray,
+    snapped: np.ndarray,
+    scratch: np.ndarray,
+) -> None:
     """Near depth edges, the label that most neighbours of a like grey hold. Dissent lowers the confidence."""
     height, width = labels.shape
-    snapped, votes, sums = labels.copy(), np.zeros(count, np.float32), np.zeros(count, np.float32)
-    likeness = np.empty(256, np.float32)
-    for difference in range(256):
-        likeness[difference] = np.exp(-difference / ALIKE_GREY)
+    votes, sums, count = scratch[0], scratch[1], scratch.shape[1]
     for y in range(height):
         for x in range(width):
             if spread[y, x] < 1.5:
@@ -221,4 +243,3 @@ def _snap_to_edges(
                 winner, total = label if votes[label] > votes[winner] else winner, total + votes[label]
             confidence[y, x] *= votes[winner] / total
             snapped[y, x] = sums[winner] / votes[winner]
-    return snapped

@@ -15,7 +15,6 @@ CORRELATED_PIXELS = 5.0  # compression and warping leave about one independent e
 FLOOR_PX = 0.03  # calibration and interpolation errors that no texture averages out
 
 
-@kernel(fastmath=True)
 def refine_cells(
     reference: np.ndarray,
     partners: np.ndarray,
@@ -31,8 +30,26 @@ def refine_cells(
     """
     height, width = reference.shape
     found = np.empty(((height // cell + 1) * (width // cell + 1), 5))
-    xs, ys = np.empty(cell * cell, np.int64), np.empty(cell * cell, np.int64)
-    slopes, energies = np.empty((len(partners), cell * cell)), np.empty(cell * cell)
+    places, values = np.empty((2, cell * cell), np.int64), np.empty((len(partners) + 1, cell * cell))
+    return found[: _refine(reference, partners, directions, start, usable, rim, cell, found, places, values)]
+
+
+@kernel(fastmath=True)
+def _refine(
+    reference: np.ndarray,
+    partners: np.ndarray,
+    directions: np.ndarray,
+    start: np.ndarray,
+    usable: np.ndarray,
+    rim: np.ndarray,
+    cell: int,
+    found: np.ndarray,
+    places: np.ndarray,
+    values: np.ndarray,
+) -> int:
+    """Fill rows of `found`, and count them. `places` and `values` are scratch space for one cell's pixels."""
+    height, width = reference.shape
+    xs, ys, slopes, energies = places[0], places[1], values, values[-1]
     total = 0
     for top in range(1, height - 1, cell):
         for left in range(1, width - 1, cell):
@@ -90,4 +107,4 @@ def refine_cells(
             found[total, 0], found[total, 1], found[total, 2] = centre_x / energy, centre_y / energy, disparity
             found[total, 3], found[total, 4] = np.sqrt(variance + step**2 + FLOOR_PX**2), on_rim / energy
             total += 1
-    return found[:total]
+    return total

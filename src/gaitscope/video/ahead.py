@@ -1,12 +1,9 @@
 """Work in threads of its own, so that one recording uses several cores."""
 
-import importlib
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager
 from typing import TypeVar
 
 import cv2
@@ -30,15 +27,13 @@ def in_threads(function: Callable[[Item], Value], items: Sequence[Item]) -> list
         return list(threads.map(function, items))
 
 
-def import_ahead(module: str) -> None:
-    """Start importing what will be needed later, if there is a core to spare."""
-
-    def load() -> None:
-        with suppress(Exception):  # the import that is waited for raises it again
-            importlib.import_module(module)
-
-    if module not in sys.modules and own_cores() > 1:
-        threading.Thread(target=load).start()
+@contextmanager
+def meanwhile(prepare: Callable[[], object]) -> Iterator[None]:
+    """Do something that only saves time later, such as a slow import, beside the block if a core is free for it."""
+    with ThreadPoolExecutor(1) as thread:
+        if own_cores() > 1:
+            thread.submit(prepare)  # whatever fails here fails again, and is reported, when it is needed
+        yield
 
 
 def read_ahead(items: Iterator[Item], most: int) -> Iterator[Item]:

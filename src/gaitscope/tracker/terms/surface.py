@@ -7,6 +7,7 @@ Clothes hang loosely on some parts and not on others. Each stage measures how fa
 ellipsoid, and trusts that one's residuals less in proportion. It leaves `residuals["surface"]`.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -16,10 +17,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from gaitscope.body_model.anatomy import PART_NAMES, PART_SEGMENTS, SIZE_TO_CENTRES, SIZE_TO_RADII
-from gaitscope.body_model.linkage import ForwardKinematics, attach
+from gaitscope.body_model.anatomy import PART_NAMES, PART_SEGMENTS, SIZE_TO_CENTRES, SIZE_TO_RADII, TYPICAL_SIZES
+from gaitscope.body_model.linkage import CONFIGURATION_SIZE, ForwardKinematics, attach
 from gaitscope.body_model.skeleton import opposite
 from gaitscope.body_model.surface import Ellipsoids
+from gaitscope.perception.sightings import MASK_SIZE, NO_POINTS, Sighting
 from gaitscope.tracker.cameras import by_scene_motion
 from gaitscope.tracker.compilation import compiled
 from gaitscope.tracker.intersection import Linearised
@@ -38,6 +40,7 @@ CLOSE_FIT_M = 0.008  # the outline's scatter about a part in close clothes
 LOOSEST_M = 0.06  # a larger miss is not cloth, and counts as this one
 COARSE_PIXEL_M = 0.025  # a sighting whose pixels are this large counts half
 PARTS = attach(PART_SEGMENTS, SIZE_TO_CENTRES, all_parameters=True)
+_WEIGHT, _CONFIGURATION = 13, 14  # columns of a sighting's row, which starts with its camera
 _OPPOSITE_PARTS = [PART_NAMES.index(opposite(name)) for name in PART_NAMES]
 _blocks: WeakKeyDictionary[Problem, list[dict[str, Any]]] = WeakKeyDictionary()  # on JAX's device
 
@@ -53,7 +56,9 @@ class Misses(NamedTuple):
 class SurfaceTerms:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         settings, self.annealing = problem.settings, np.float32(stage.annealing)
-        self.blocks = _blocks.get(problem) or _blocks.setdefault(problem, _in_blocks(problem))
+        if problem not in _blocks:
+            _blocks[problem] = _in_blocks(problem.sightings, problem.matrices, problem.has_points)
+        self.blocks = _blocks[problem]
         left_out = {*settings.without, *["points"] * settings.summed_field}
         trust = (
             _trust(stage.residuals["surface"]["outline"]) if "surface" in stage.residuals else np.ones(len(PART_NAMES))
@@ -65,7 +70,7 @@ class SurfaceTerms:
         count, (rotations, centres, zooms, _) = len(self.weights), linearisation.cameras
         seen = np.c_[rotations.reshape(count, 9), centres, zooms, self.weights, linearisation.configurations]
         seen = np.pad(seen.astype(np.float32), [(0, -count % BLOCK), (0, 0)], "edge")
-        seen[count:, 13] = 0
+        seen[count:, _WEIGHT] = 0
         sizes = linearisation.state["body"].astype(np.float32)
         found = [
             _linearise(block, self.trust, self.annealing, sizes, own)
@@ -87,12 +92,22 @@ class SurfaceTerms:
         return float(cost.sum())
 
 
-def _in_blocks(problem: Problem) -> list[dict[str, Any]]:
+def compile_ahead(has_points: bool) -> None:
+    """The program's shapes are fixed, so a blank sighting compiles it, or loads it, before there are real ones."""
+    mask, pixels = np.zeros((MASK_SIZE, MASK_SIZE), np.uint8), np.zeros((1, 2))
+    blank = Sighting(0, mask, pixels[0], 1, pixels, np.zeros(1, bool), NO_POINTS, np.zeros((2, 3)))
+    (block,) = _in_blocks([blank], np.eye(3)[None], has_points)
+    trust = dict.fromkeys(block, np.zeros(len(PART_NAMES), np.float32))
+    seen = np.zeros((BLOCK, _CONFIGURATION + CONFIGURATION_SIZE), np.float32)
+    _linearise(block, trust, np.float32(1), TYPICAL_SIZES.astype(np.float32), seen)
+
+
+def _in_blocks(sightings: Sequence[Sighting], matrices: np.ndarray, has_points: bool) -> list[dict[str, Any]]:
     """Each term's data. The last sighting is repeated to fill the last block, so that no length compiles again."""
-    data, count = {}, len(problem.sightings)
+    data, count = {}, len(sightings)
     for name, term in TERMS.items():
-        if name != "points" or problem.has_points:
-            each = zip(*map(term.of, problem.sightings, problem.matrices), strict=True)
+        if name != "points" or has_points:
+            each = zip(*map(term.of, sightings, matrices), strict=True)
             data[name] = term(*(np.array(column, np.float32) for column in each))
     blocks = np.arange(count + -count % BLOCK).clip(max=count - 1).reshape(-1, BLOCK)
     return jax.device_put([jax.tree.map(partial(np.take, indices=rows, axis=0), data) for rows in blocks])
@@ -109,8 +124,8 @@ def _trust(outline: Misses) -> np.ndarray:
 @compiled
 def _linearise(terms: dict[str, Any], trust: dict[str, Array], annealing: Array, sizes: Array, seen: Array) -> tuple:
     """For a block of sightings, each with its camera's rotation, centre and zoom, its weight and its configuration."""
-    rotations, centres, zooms, weights = seen[:, :9].reshape(-1, 3, 3), seen[:, 9:12], seen[:, 12], seen[:, 13]
-    parts = ForwardKinematics(seen[:, 14:], sizes, PARTS)
+    rotations, centres, zooms, weights = seen[:, :9].reshape(-1, 3, 3), seen[:, 9:12], seen[:, 12], seen[:, _WEIGHT]
+    parts = ForwardKinematics(seen[:, _CONFIGURATION:], sizes, PARTS)
     places = (parts.positions - centres[:, None]) @ rotations.mT
     bodies = Ellipsoids(places, rotations[:, None] @ parts.axes, SIZE_TO_RADII @ sizes)
 
