@@ -139,7 +139,9 @@ def batched(captures: list[Path], options: argparse.Namespace) -> None:
         fit_together(trackings, options.batch)
         seconds = time.perf_counter() - start
     whole = min(track_command(*captures, "--batch", options.batch)[0] for _ in range(2))
+    plain = min(track_command(*captures, JAX_PLATFORMS="cpu")[0] for _ in range(2))
     print(f"{device}, frames a second: {frames / seconds:.0f} in the fit, {frames / whole:.0f} in the whole process")
+    print(f"{os.cpu_count()} cores and no batch: {frames / plain:.0f} in the whole process")
     apart = [
         1000 * np.linalg.norm(tracking.motion().source_points - walk.source_points, axis=-1)
         for tracking, walk in zip(trackings, alone, strict=True)
