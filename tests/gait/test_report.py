@@ -150,3 +150,13 @@ def test_any_noisy_fragment_gives_ordered_events_and_finite_figures(stepper, sta
 def test_a_single_frame_is_refused(stepper):
     with pytest.raises(InputError, match="single frame"):
         analyze(stepper()[:1])
+
+
+@pytest.mark.parametrize("when", np.arange(4.0, 5.1, 0.1))
+def test_legs_that_jump_for_a_moment_spoil_no_other_stride(stepper, when):
+    motion = stepper(1.2, 1.1, 12.0, 60)
+    rotations, rows = motion.rotations_xyzw.copy(), np.flatnonzero(np.abs(motion.times - when) < 0.07)
+    rotations[rows] = rotations[rows + 33]  # half a cycle on, so the legs change places
+    report = analyze(replace(motion, rotations_xyzw=rotations))
+    assert len(report.strides) >= 14
+    assert report.cadence_steps_min == pytest.approx(120 / 1.1, abs=3)

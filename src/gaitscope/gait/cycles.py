@@ -47,10 +47,16 @@ def find_bouts(motion: Motion) -> list[Bout]:
 def bouts_of(course: Course, steps: list[Step]) -> list[Bout]:
     groups = [[step] for step in steps[:1]]
     for previous, step in pairwise(steps):
-        if step.side == previous.side or _interrupted(course, previous, step):
+        if not _follows(previous, step) or _interrupted(course, previous, step):
             groups.append([])
         groups[-1].append(step)
     return [bout for group in groups if (bout := _bout(course, group)) and _travels(course, bout)]
+
+
+def _follows(previous: Step, step: Step) -> bool:
+    """Whether the other foot lands next. A stumble, or a tracker's slip, then ends one bout and voids none."""
+    in_order = previous.strike is None or step.strike is None or previous.strike < step.strike
+    return step.side != previous.side and in_order
 
 
 def _travels(course: Course, bout: Bout) -> bool:

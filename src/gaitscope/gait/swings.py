@@ -23,6 +23,7 @@ SHUFFLE = SwingSize(0.035, 0.25)  # believed only while the feet take turns
 SHUFFLE_ADVANCE = 0.05  # leg lengths over the floor
 LANDING_LEAD = 0.6  # of a foot's greatest lead over the other, at least, when it lands
 SHUFFLE_STEP_S = 1.2  # the longest wait for the other foot's turn
+JERK = 0.5  # of the time that the same foot's swings usually take
 EDGE_RETURN = 0.001  # leg lengths that the reach must come back by, where the recording ends just after a turning point
 BRAKING_S = 0.06  # the reach is a parabola for about this long after its peak
 RESTING_SHARE = 0.08  # of that fastest speed, below which the foot has not yet left, or has already arrived
@@ -48,7 +49,7 @@ def find_swings(course: Course) -> list[Swing]:
         for swing in own:
             taken[_rows(course, swing)] = True
         small = (each for each in _swings_of(course, side, SHUFFLE) if not taken[_rows(course, each)].any())
-        clear, shuffles = clear + own, shuffles + [each for each in small if _advances(course, each)]
+        clear, shuffles = clear + _without_jerks(own), shuffles + [each for each in small if _advances(course, each)]
     swings, certain = sorted(clear + shuffles, key=lambda swing: swing.middle), set(clear)
 
     def alternates(index: int) -> bool:
@@ -77,6 +78,13 @@ def _is_clear(course: Course, swing: Swing) -> bool:
     if course.known[f"{other}_ankle"][row]:
         lead = lead - course.reach(f"{other}_ankle", rows)
     return bool(lead[0] > LANDING_LEAD * lead.max())
+
+
+def _without_jerks(swings: list[Swing]) -> list[Swing]:
+    """Of one foot. A leg swings like a pendulum, so a far quicker swing is a jump of a marker or of a tracker's fit."""
+    times = np.array([(each.foremost, each.rearmost) for each in swings], float).reshape(-1, 2) @ [1, -1]
+    quickest = JERK * np.median(times[np.isfinite(times)]) if np.isfinite(times).any() else 0
+    return [swing for swing, time in zip(swings, times, strict=True) if not time < quickest]
 
 
 def _advances(course: Course, swing: Swing) -> bool:
