@@ -14,7 +14,6 @@ import numpy as np
 from gaitscope.errors import InputError
 from gaitscope.perception.keypoints import Keypoints
 from gaitscope.perception.weights import DETECTION, LANDMARKS, read_weights
-from gaitscope.video.ahead import own_cores
 
 DETECTION_PX, LANDMARK_PX, HEATMAP_PX = 224, 256, 64
 ROI_MARGIN = 1.25  # the networks were trained on squares this much wider than the circle about the body
@@ -25,7 +24,7 @@ MIN_HEAT, HEAT_REACH = 0.5, 3  # a heatmap this sure moves a keypoint to its cen
 _ROWS = np.array([0, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32])  # of KEYPOINTS
 _CENTRE, _CROWN = 33, 34  # the rows that describe the circle about the body
 _loading = threading.Lock()
-_loaded = threading.local()  # an interpreter serves one thread
+_idle: dict[str, list[Any]] = {DETECTION: [], LANDMARKS: []}  # an interpreter serves one thread at a time
 
 # A square picture of this many pixels, whose pixels the (2, 3) matrix maps into the frame.
 Crop = Callable[[np.ndarray, int], np.ndarray]
@@ -114,12 +113,17 @@ def _refined(pixels: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:
 
 def _run(name: str, picture: np.ndarray, black: float) -> list[np.ndarray]:
     """A network's outputs for a BGR picture, which it takes as RGB from `black` to 1."""
-    network = vars(_loaded).get(name) or vars(_loaded).setdefault(name, _load(name))
+    try:
+        network = _idle[name].pop()
+    except IndexError:
+        network = _load(name)
     interpreter, source, outputs = network
     scaled = cv2.cvtColor(picture, cv2.COLOR_BGR2RGB) * np.float32((1 - black) / 255)
     interpreter.set_tensor(source, (scaled + np.float32(black) if black else scaled)[None])
     interpreter.invoke()
-    return [interpreter.get_tensor(output) for output in outputs]
+    found = [interpreter.get_tensor(output) for output in outputs]
+    _idle[name].append(network)
+    return found
 
 
 def _load(name: str) -> tuple[Any, int, list[int]]:
@@ -127,8 +131,7 @@ def _load(name: str) -> tuple[Any, int, list[int]]:
 
     if (content := read_weights(name)) is None:
         raise InputError("The detector's weights are missing or damaged. Fetch them with `gaitscope models`.")
-    is_alone = threading.current_thread() is threading.main_thread()  # other threads come in sets that fill the cores
-    interpreter = Interpreter(model_content=content, num_threads=own_cores() if is_alone else 1)
+    interpreter = Interpreter(model_content=content, num_threads=1)
     with _without_banner():
         interpreter.allocate_tensors()
     outputs = [output["index"] for output in interpreter.get_output_details()]

@@ -6,6 +6,7 @@ people and backs, which the detection network misses, are kept once they have be
 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from gaitscope.perception.pictures import THUMBNAIL_SCALE, Picture, keyframes
 from gaitscope.perception.plate import sort_pixels
 from gaitscope.perception.segmentation import Segmented, occupancy, segment, segment_between
 from gaitscope.perception.sightings import WALKER, Detection
+from gaitscope.video.ahead import in_threads
 from gaitscope.video.images import dilated, opened
 
 MIN_SCORE, MIN_NEW_SCORE = 0.5, 0.9  # to keep someone, and to take up someone new
@@ -49,12 +51,12 @@ class PoseSearch:
         self._poses: list[list[PoseEstimate]] = [[] for _ in pictures]
         self._failures: list[Roi] = []
         self._period = float(np.median(np.diff([one.time for one in pictures]))) if len(pictures) > 1 else 1.0
-        for roi in self._carried:
-            self._take_up(0, roi)
         for index in self._spread(WHOLE_VIEW_EVERY_S):
             size = np.array(pictures[index].size)
             for roi in find_people(pictures[index].crop, Roi(size / 2, np.array([0, -size.max() / 2]))):
                 self._take_up(index, roi)
+        for roi in self._carried:  # after those, since a search from the middle goes both ways at once
+            self._take_up(0, roi)
         usual = sort_pixels([pictures[index].thumbnail.copy() for index in keyframes(pictures)])
         for index in self._spread(SEARCH_EVERY_S):
             for patch in self._moving_patches(index, usual[len(usual) // 2]):
@@ -111,11 +113,10 @@ class PoseSearch:
         elapsed, velocity = self._next[index].time - self._pictures[index].time, np.zeros(2)
         if elapsed and (moved := _settled(self._next[index], pose.roi, tries=2)):
             velocity = (moved.roi.centre - pose.roi.centre) / elapsed
-        for direction in (1, -1):
-            self._follow(index, pose, direction, velocity)
+        in_threads(partial(self._follow, index, pose, velocity), (1, -1))
         return True
 
-    def _follow(self, start: int, pose: PoseEstimate, direction: int, velocity: np.ndarray) -> None:
+    def _follow(self, start: int, pose: PoseEstimate, velocity: np.ndarray, direction: int) -> None:
         """Until they are lost or meet a pose that is known. `velocity` is in pixels a second."""
         last, roi = start, pose.roi
         for index in range(start + direction, len(self._pictures) if direction > 0 else -1, direction):
