@@ -1,5 +1,7 @@
 from .api.analysis import analyze as analyze
+from .api.analysis import cycles_of as cycles_of
 from .api.analysis import read_input as read_input
+from .api.analysis import style_of as style_of
 from .api.calibration import calibrate as calibrate
 from .api.calibration import calibrate_from_walk as calibrate_from_walk
 from .api.calibration import write_board as write_board
@@ -36,8 +38,6 @@ from .mocap import motion_from_points as motion_from_points
 from .mocap import read_motion as read_motion
 from .motion_model import MotionModel as MotionModel
 from .motion_model import Style as Style
-from .motion_model import cycles_of as cycles_of
-from .motion_model import style_of as style_of
 from .perception.weights import fetch_models as fetch_models
 from .pipeline.analysis import Analysis as Analysis
 from .pipeline.identification import Identification as Identification

@@ -28,6 +28,9 @@ def test_a_result_is_analysed_exported_reported_and_viewed(result, tmp_path, mon
     assert shown == [31]
     assert len(repr(result)) < len(str(result.folder)) + 60
     assert len(repr(gaitscope.analyze(result))) < 100
+    assert gaitscope.style_of(result).speed_m_s == gaitscope.style_of(result.motion).speed_m_s
+    assert len(gaitscope.cycles_of(result)) == len(gaitscope.cycles_of(result.motion)) > 0
+    assert len(repr(gaitscope.MotionModel.packaged())) < 100
     assert "Stance (%)" in result._repr_html_()
 
 

@@ -1,12 +1,13 @@
-"""`read_input` and `analyze`."""
+"""Reading one walk, and measuring its gait and its style."""
 
 from typing import TYPE_CHECKING, Unpack
 
+from gaitscope import motion_model
 from gaitscope.body_model import Motion
 from gaitscope.errors import about
 from gaitscope.files import PathLike
-from gaitscope.gait.selection import Events, Selection
-from gaitscope.motion_model import MotionModel
+from gaitscope.gait.selection import WHOLE, Events, Selection
+from gaitscope.motion_model import MotionModel, Style
 from gaitscope.pipeline.analysis import Analysis, analysis_of
 from gaitscope.pipeline.options import InputOptions, ReadOptions, spelled_out
 from gaitscope.pipeline.walks import Walk, load_motion, load_walk, path_of
@@ -45,3 +46,14 @@ def analyze(
     motion = load_motion(walk, options, selection, model)
     with about(path_of(walk)):
         return analysis_of(motion, selection, model)
+
+
+def style_of(walk: Walk) -> Style:
+    """A walk's style, from the steady part of whichever activity it mostly shows."""
+    with about(path_of(walk)):
+        return motion_model.style_of(load_motion(walk, {}, WHOLE))
+
+
+def cycles_of(walk: Walk) -> list[Style]:
+    """One style for each of a walk's steady cycles."""
+    return motion_model.cycles_of(load_motion(walk, {}, WHOLE))

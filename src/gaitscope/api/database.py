@@ -228,9 +228,10 @@ class Database:
             gallery = self._gallery(kind)
             if not gallery.recordings:
                 noun = branch(kind).noun
+                other = ", or give `height=` to compare it in 3D" if kind == "camera" else ""
                 raise InputError(
                     f"a {noun} recording is compared only with others, and {self.path} holds no {noun} recordings. "
-                    "Enrol some first."
+                    f"Enrol some first{other}."
                 )
             return match(gallery.classifier(method, parameters), probes, method, top, path)
 

@@ -10,7 +10,7 @@ import numpy as np
 _UNDISTORT_CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-9)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Camera:
     name: str
     size: tuple[int, int]  # width, height
@@ -19,6 +19,9 @@ class Camera:
     rotation: np.ndarray = field(default_factory=lambda: np.eye(3))  # (3, 3), rig to camera
     translation: np.ndarray = field(default_factory=lambda: np.zeros(3))  # metres, rig to camera
     fisheye: bool = False
+
+    def __repr__(self) -> str:
+        return f"<Camera {self.name!r}: {self.size[0]}×{self.size[1]}, focal length {self.matrix[0, 0]:.0f} px>"
 
     @property
     def centre(self) -> np.ndarray:
@@ -39,9 +42,12 @@ class Camera:
         return lens(flat, self.matrix, self.distortions, criteria=_UNDISTORT_CRITERIA).reshape(np.shape(pixels))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Rig:
     cameras: tuple[Camera, ...]
+
+    def __repr__(self) -> str:
+        return f"<Rig of {', '.join(self.names)}>"
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -111,6 +111,6 @@ class _Counter:
 
     def __call__(self, total: int) -> None:
         self.done += 1
-        if time.monotonic() - self.shown > self.INTERVAL_S:
+        if self.done < total and time.monotonic() - self.shown > self.INTERVAL_S:
             self.shown = time.monotonic()
             sys.stderr.write(f"{self.verb} {self.done} of {total}\n")

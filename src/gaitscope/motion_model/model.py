@@ -47,7 +47,7 @@ class Gaussian:
     people: float  # how many people's worth of cycles it was learnt from
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class MotionModel:
     """A coefficient is in leg lengths: the root mean square distance that its component moves the body's points."""
 
@@ -56,6 +56,9 @@ class MotionModel:
     variances: np.ndarray  # (K,) decreasing
     total_variance: float  # of the cycles, kept components or not
     activities: dict[str, Gaussian]
+
+    def __repr__(self) -> str:
+        return f"<MotionModel {self.id}: {len(self.variances)} components>"
 
     @cached_property
     def id(self) -> str:

@@ -44,7 +44,7 @@ def worth_processes(paths: Sequence[Path]) -> bool:
     """Whether these inputs are enough work to repay the start of worker processes."""
     if not MANY_CAPTURES <= len(paths) < MANY_FILES:
         return len(paths) >= MANY_FILES
-    return sum(attempt(path, kind_of).value == "capture" for path in paths) >= MANY_CAPTURES
+    return sum(attempt(path, kind_of).value in ("capture", "camera") for path in paths) >= MANY_CAPTURES
 
 
 def names_a_list(path: Path) -> bool:

@@ -123,7 +123,8 @@ def spelled_out(function: Function) -> Function:
     signature = inspect.signature(function)
     *own, rest = signature.parameters.values()
     names = {parameter.name for parameter in own}
-    kinds = get_args(rest.annotation)[0].__annotations__
+    declared = get_args(rest.annotation)[0].__annotations__
+    kinds = {name: getattr(kind, "__forward_arg__", kind) for name, kind in declared.items()}
 
     @wraps(function)
     def checked(*arguments: Any, **keywords: Any) -> Any:

@@ -39,11 +39,11 @@ if TYPE_CHECKING:
     from gaitscope.pipeline.tracking import PendingFit
 
 _OTHER_KINDS = {
-    "mocap": "a mocap file, which needs no tracking. Use `gaitscope analyze`.",
-    "capture": "a capture, which must be tracked. Use `gaitscope track`.",
+    "mocap": "a mocap file, which needs no tracking. Use `gaitscope analyze`, or `analyze_all` in Python.",
+    "capture": "a capture, which must be tracked. Use `gaitscope track`, or `track_all` in Python.",
     "result": "a result already. `identify`, `report` and `export` take it.",
-    "camera": "one camera's pictures, which `gaitscope track` takes with the walker's stature in metres as `height=` "
-    "or in a list's column height_m. `gaitscope identify` needs none.",
+    "camera": "one camera's video, which shows no scale. Give `track` the walker's stature in metres, with `height=` "
+    "or in a list's column height_m.",
 }
 
 

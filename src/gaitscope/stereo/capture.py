@@ -146,7 +146,10 @@ def _rig(path: Path, rig: RigSource | None, names: Mapping[str, str] | None, str
     if isinstance(rig, Rig):
         return rig
     if not rig and not own_rig(path).exists():
-        raise InputError(f"{path}: has no {RIG_FILE}. Put the one from `gaitscope calibrate` there, or give `rig=`.")
+        raise InputError(
+            f"{path}: has no {RIG_FILE}. Put one there, or give `rig=`. `gaitscope calibrate` makes one from pictures "
+            "of a board or, for distant cameras, from a walk."
+        )
     files = [Path(file) for file in rig] if rig and isinstance(rig, list | tuple) else [Path(str(rig or own_rig(path)))]
     size = None
     if any(file.suffix.lower() != ".toml" for file in files):  # other formats may hold several sizes, or none
