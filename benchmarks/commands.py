@@ -1,12 +1,13 @@
-"""How long the quick commands take from the shell, and how a database grows with its people.
+"""How long the commands take from the shell and from Python, and how a database grows with its people.
 
-    python benchmarks/commands.py [--people 10000]
+    python benchmarks/commands.py [--people 10000] [--data DATA]
 
-The recordings are simulated walks of 3 s. Start-up is set against Python importing NumPy, and growth against the
-smallest database, both in the same run.
+The recordings are simulated walks and, with DATA, real video too. Start-up is set against Python importing NumPy,
+and growth against the smallest database, both in the same run.
 """
 
 import argparse
+import contextlib
 import statistics
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -53,25 +54,65 @@ def write_list(path: Path, people: int) -> None:
     path.write_text("path,person\n" + "".join(f"walks/{person},p{person}\n" for person in range(people)))
 
 
-def start_up(folder: Path) -> None:
+def show_commands(folder: Path, commands: dict[str, Callable[[], object] | None], repeats: int) -> None:
+    """Each command line as a whole process, and its Python call once everything is imported."""
+    floor = python_seconds(folder, "-c", "import numpy", repeats=5)
+    print("| command | seconds | × importing NumPy | its Python call, seconds |\n|---|---|---|---|")
+    for line, call in commands.items():
+        with contextlib.chdir(folder):
+            called = f"{min(seconds(call) for _ in range(2)):.2f}" if call else ""
+        taken = python_seconds(folder, "-m", "gaitscope", *line.split(), repeats=repeats)
+        print(f"| `{line}` | {taken:.2f} | {taken / floor:.1f} | {called} |", flush=True)
+
+
+def on_mocap(folder: Path) -> None:
     write_list(folder / "few.csv", 20)
     gaitscope.build_db(folder / "few.csv", folder / "few.db")
-    gaitscope.export(folder / "walks/0", folder / "walk.c3d")
-    gaitscope.export(folder / "walks/1", folder / "other.c3d")
-    floor = python_seconds(folder, "-c", "import numpy", repeats=5)
-    print("| command | seconds | × importing NumPy |\n|---|---|---|")
-    for line in (
-        "--help",
-        "info few.db",
-        "info walk.c3d",
-        "identify few.db walk.c3d",
-        "identify few.db walks/0",
-        "analyze walk.c3d -o out",
-        "enroll few.db other.c3d --person p1",
-        "evaluate few.csv --probes few.csv",
-    ):
-        taken = python_seconds(folder, "-m", "gaitscope", *line.split(), repeats=5)
-        print(f"| `{line}` | {taken:.2f} | {taken / floor:.1f} |")
+    db = gaitscope.Database.open(folder / "few.db")
+    for number in range(100):
+        gaitscope.export(recording(number // 2, number % 2), folder / f"trials/{number}.c3d")
+    gaitscope.export(walk(make_person(0), duration=600, circle_m=8, fps=100), folder / "10-minutes.c3d")
+    for count in (4, 100):
+        rows = "".join(f"trials/{number}.c3d,p{number // 2},{'ab'[number % 2]}\n" for number in range(count))
+        (folder / f"study-{count}.csv").write_text("path,person,condition\n" + rows)
+    one, together = "trials/0.c3d", ["trials/0.c3d", "trials/1.c3d"]
+    commands = {
+        "--help": None,
+        "info few.db": lambda: gaitscope.info("few.db"),
+        f"identify few.db {one}": lambda: db.identify(one),
+        f"identify few.db {' '.join(together)} --together": lambda: db.identify(together),
+        "evaluate few.csv --probes few.csv": lambda: gaitscope.evaluate("few.csv", "few.csv"),
+    }
+    for path in (one, "10-minutes.c3d"):
+        result = f"out/{Path(path).stem}"
+        commands |= {
+            f"analyze {path} -o out": partial(gaitscope.analyze_all, [path], "out"),
+            f"report {result}": partial(gaitscope.write_report, result),
+            f"export {result} -o walk.trc --force": partial(gaitscope.export, result, "walk.trc", force=True),
+        }
+    for study in ("study-4", "study-100"):
+        commands[f"analyze {study}.csv -o {study}"] = partial(gaitscope.analyze_all, [f"{study}.csv"], study)
+    commands["analyze study-4.csv -o pages --report"] = lambda: gaitscope.analyze_all(
+        ["study-4.csv"], "pages", report=True
+    )
+    show_commands(folder, commands, repeats=3)
+
+
+def on_video(folder: Path, data: Path) -> None:
+    (folder / "data").symlink_to(data.resolve())
+    clip, park, phones = "data/real-single/garden.mp4", "data/real-single/park.mp4", "data/real-walk/shuttle-1"
+    db = gaitscope.Database.create(folder / "camera.db")
+    db.enroll(folder / clip, "garden")
+    commands = {
+        "models": gaitscope.fetch_models,
+        f"track {clip} --height 1.72 -o out --force": partial(gaitscope.track, clip, height=1.72),
+        f"track {park} --height 1.72 -o out --force": partial(gaitscope.track, park, height=1.72),
+        f"track {phones} -o out --force": partial(gaitscope.track, phones),
+        "report out/shuttle-1": partial(gaitscope.write_report, "out/shuttle-1"),
+        f"calibrate {phones} --from-walk --height 1.7 -o rig.toml": partial(gaitscope.calibrate_from_walk, phones, 1.7),
+        f"identify camera.db {clip}": partial(db.identify, clip),
+    }
+    show_commands(folder, commands, repeats=1)
 
 
 def growth(folder: Path, people: int) -> dict[str, float]:
@@ -100,12 +141,16 @@ def growth(folder: Path, people: int) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--people", type=int, default=10_000, help="in the largest database")
-    sizes = [parser.parse_args().people // divisor for divisor in (100, 10, 1)]
+    parser.add_argument("--data", type=Path, help="the folder of real recordings")
+    options = parser.parse_args()
+    sizes = [options.people // divisor for divisor in (100, 10, 1)]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for person in range(max(sizes[-1], 20)):
             gaitscope.write_result(folder / f"walks/{person}", recording(person))
-        start_up(folder)
+        on_mocap(folder)
+        if options.data:
+            on_video(folder, options.data)
         columns = [growth(folder, max(size, 2)) for size in sizes]
     print(f"\n| people | {' | '.join(map(str, sizes))} | largest ÷ smallest |\n{'|---' * 5}|")
     for row in columns[0]:
