@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gaitscope.perception.background import median_without
 from gaitscope.perception.change import changes, measure_light
-from gaitscope.perception.plate import median_without
 
 randoms = st.integers(0, 10**6).map(np.random.default_rng)
 

@@ -10,12 +10,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gaitscope.perception.background import Background, Foreground
+from gaitscope.perception.background import DOUBTFUL, TAKEN, Background, Foreground
 from gaitscope.perception.blazepose import PoseEstimate
 from gaitscope.perception.detectors.background import above_the_feet
 from gaitscope.perception.keypoints import both
 from gaitscope.perception.pictures import THUMBNAIL_SCALE, Picture
-from gaitscope.perception.plate import DOUBTFUL, TAKEN
 from gaitscope.perception.sightings import BACKGROUND, UNKNOWN, WALKER, Detection, label
 from gaitscope.video.images import Region, dilated, eroded, opened
 

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from gaitscope.calibration.camera import Camera
-from gaitscope.perception.plate import DOUBTFUL, TAKEN, median_without, sort_pixels
+from gaitscope.perception.background import DOUBTFUL, TAKEN, median_without, sort_pixels
 from gaitscope.stereo.floor import find_plane, plane_inverse_depths
 from gaitscope.stereo.groups import shrunk_matrix
 from gaitscope.video.images import Region, dilated, double, opened

@@ -1,13 +1,16 @@
-"""How well a fit explains the images, which of its segments were seen, and whether it may be called a walk.
+"""Whether a fit may be called a walk: how well it explains the images, and whether a body could keep its pace.
 
 The pose that is returned is judged by all that the cameras saw, against the same limits, whichever terms fitted it.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from gaitscope import gait
+from gaitscope.body_model import Motion
 from gaitscope.body_model.anatomy import PART_SEGMENTS, SIZE_TO_STATURE
 from gaitscope.body_model.skeleton import SEGMENTS
 from gaitscope.perception.keypoints import both
@@ -36,6 +39,11 @@ MIN_LEGS_SEEN = 0.25  # of the knots
 _LEGS = [index for index, name in enumerate(SEGMENTS) if name.endswith(("thigh", "shank"))]
 _LEG_KEYPOINTS, _JOINT_KEYPOINTS = both("knee", "ankle"), both("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _TO_SEGMENTS = np.eye(len(SEGMENTS))
+
+MAX_WALKING_CADENCE, MAX_RUNNING_CADENCE = 190, 330  # steps a minute, a little over a toddler's and a sprinter's
+# A leg swings like a pendulum, so even the slowest patients, who pause between steps, swing it within this time.
+MAX_SWING_S = 0.9
+MIN_SWING_LEGS = 0.6  # a shorter movement of one foot past the other is a shuffle, which may take any time
 
 
 class FitScores(NamedTuple):
@@ -137,3 +145,34 @@ def summary(scores: Sequence[FitScores]) -> FitScores:
     """Each score's mean over all sightings."""
     columns = map(np.concatenate, zip(*scores, strict=True))
     return FitScores._make(np.ma.masked_invalid(column).mean(keepdims=True).filled(np.nan)[0] for column in columns)
+
+
+def timing_fault(motion: Motion, report: gait.GaitReport) -> str | None:
+    cadence = report.cadence_steps_min or 0
+    if cadence > (MAX_WALKING_CADENCE if report.activity == "walk" else MAX_RUNNING_CADENCE):
+        return (
+            f"{cadence:.0f} steps a minute is too quick for this gait, so the frame rate is probably wrong. "
+            "Check `fps=`, or give a video's true rate with `recorded_fps=`"
+        )
+    if len(swings := _swing_times(motion)) and np.median(swings) > MAX_SWING_S:
+        return (
+            f"a leg takes {np.median(swings):.1f} s to swing, which is too slow to be real, so this is probably slow "
+            "motion. Give the frame rate at which it was filmed with `recorded_fps=`"
+        )
+    return None
+
+
+def _swing_times(motion: Motion) -> np.ndarray:
+    """For each time that one ankle passes the other, how long that would take at its top speed: about 0.35 s."""
+    ahead = ((motion.point("left_ankle") - motion.point("right_ankle")) * motion.orientations[:, 0, :, 0]).sum(1)
+    least = MIN_SWING_LEGS * motion.leg_length
+    spells = np.split(np.arange(len(ahead)), np.flatnonzero(np.diff(ahead > 0)) + 1)  # in which one foot is ahead
+    ends = [spell[np.abs(ahead[spell]).argmax()] for spell in spells]
+    speeds = np.abs(np.gradient(ahead, motion.times))
+    return np.array(
+        [
+            abs(ahead[stop] - ahead[start]) / np.quantile(speeds[start : stop + 1], 0.9)
+            for start, stop in pairwise(ends)
+            if abs(ahead[stop] - ahead[start]) > least
+        ]
+    )

@@ -20,12 +20,12 @@ from gaitscope.stereo.observations import Observations
 from gaitscope.tracker import judging
 from gaitscope.tracker.cameras import fitted_cameras, levelling
 from gaitscope.tracker.first_guess import pose_problem
+from gaitscope.tracker.judging import timing_fault
 from gaitscope.tracker.objective import fit
 from gaitscope.tracker.options import Variant
 from gaitscope.tracker.placement import floor_frame, in_frame, with_apparent_depths
 from gaitscope.tracker.problem import Settings
 from gaitscope.tracker.result import Quality, TrackedMotion
-from gaitscope.tracker.rhythm import timing_fault
 from gaitscope.tracker.scaling import reconverged, rescaled
 from gaitscope.tracker.synchronising import synchronised
 from gaitscope.tracker.uncertainty import SAMPLES, uncertainty

@@ -8,9 +8,8 @@ import numpy as np
 
 from gaitscope.body_model.skeleton import SIDES
 from gaitscope.files import PathLike, read_bytes
-from gaitscope.mocap.formats.c3d_events import marked_contacts
+from gaitscope.mocap.formats.c3d_contacts import marked_contacts, plate_contacts
 from gaitscope.mocap.formats.c3d_parameters import BLOCK, C3dFile
-from gaitscope.mocap.formats.c3d_plates import plate_contacts
 from gaitscope.mocap.formats.c3d_rotations import segment_poses
 from gaitscope.mocap.recording import MAX_C3D_MB, MocapError, RawRecording, check_size, naming, stated_unit
 

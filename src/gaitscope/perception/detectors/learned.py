@@ -11,12 +11,11 @@ from functools import partial
 import cv2
 import numpy as np
 
-from gaitscope.perception.background import Background, differs
+from gaitscope.perception.background import Background, differs, sort_pixels
 from gaitscope.perception.blazepose import ROI_MARGIN, PoseEstimate, Roi, estimate_pose, find_people
 from gaitscope.perception.detectors.background import MAX_PEOPLE
 from gaitscope.perception.keypoints import Keypoints, both
 from gaitscope.perception.pictures import THUMBNAIL_SCALE, Picture, keyframes
-from gaitscope.perception.plate import sort_pixels
 from gaitscope.perception.segmentation import Segmented, occupancy, segment, segment_between
 from gaitscope.perception.sightings import WALKER, Detection
 from gaitscope.video.ahead import in_threads

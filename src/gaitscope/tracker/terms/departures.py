@@ -28,7 +28,6 @@ PARTS = {
     "upper_arm": ((1.8, 3.2, 4), (1, 1, 1)),
     "forearm": ((0, 4, 0), (0, 1, 0)),
 }
-RECENT_WIDENING = 1.0  # the same for the mean square over a step or so, which lets a turn or a gesture through
 KEYPOINT_SCATTER_M = 0.035  # a limb whose keypoints are off by no more than this, on average, is where it should be
 LEVER_M = 0.2  # the further error that is worth a spread of one radian
 SUSTAINED = 5  # sightings, most of which must agree that it is off
@@ -44,7 +43,7 @@ class DeparturePrior:
     def __init__(self, problem: Problem, stage: Stage) -> None:
         values, period = stage.state["departure"], stage.state.period
         variances = (problem.unsteadiness * SPREADS_RAD) ** 2 + WIDENINGS * (values**2).mean(0)
-        variances += RECENT_WIDENING * recent_mean_square(values, period)
+        variances += recent_mean_square(values, period)  # which lets a turn or a gesture through
         variances += (_contradiction(problem, stage) / LEVER_M) ** 2
         self.steps = TIME_SCALE_S / period
         self.weights = 1 / (4 * self.steps * variances)

@@ -18,7 +18,7 @@ from gaitscope.tracker.terms import Stage
 
 # In metres at the walker. They are above one frame's scatter, since the next frames repeat much of its error.
 _SIGMAS_M = {"nose": 0.04, "ear": 0.05, "hip": 0.03, "heel": 0.03, "toe": 0.03}
-SIGMA_M, SIGMA_PX = 0.026, 0.7
+SIGMA_M = 0.026
 WITH_POINTS = 1.3  # the sigmas are this much wider once points on the skin hold the limbs
 OUTLIER_SIGMAS = 1.5
 # Exchanged labels must cost this many times less, and then this many squared sigmas less, or the pose is just unusual.
@@ -38,9 +38,7 @@ class KeypointTerm:
         self.metres = pixel * matrices[:, 0, :1]  # for each unit of x/z
         self.targets = (problem.keypoints.pixels[rows] - matrices[:, None, :2, 2]) / matrices[:, :1, :1]
         self.confidence = problem.keypoints.confidence[rows]
-        self.sigmas = np.hypot(
-            [_SIGMAS_M.get(name.rpartition("_")[2], SIGMA_M) for name in KEYPOINTS], SIGMA_PX * pixel
-        )
+        self.sigmas = np.array([_SIGMAS_M.get(name.rpartition("_")[2], SIGMA_M) for name in KEYPOINTS])
         self.scales = OUTLIER_SIGMAS * stage.annealing * self.sigmas
         self.sigmas *= WITH_POINTS if problem.has_points and "surface" in stage.residuals else 1
         self.weights = np.outer(problem.weights[rows], ["keypoints" not in problem.settings.without] * len(KEYPOINTS))

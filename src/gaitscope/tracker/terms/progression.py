@@ -18,7 +18,6 @@ from gaitscope.tracker.variables import AMPLITUDE, BELT, LOCAL_SIZE, PHASE, RUNN
 RATES = {2: {0: 0.2, 1: 0.2, HEADING: 0.7, PHASE: 0.1}, 1: {2: 0.03, AMPLITUDE: 0.15, RUNNING: 0.1}}
 SIDEWAYS_M_S = 0.08  # the mean over a second
 GAIT_SD = 0.15  # of the amplitude and the running about their first guess, as means over a second
-WIDENING = 1.0  # how much of a quantity's recent mean square is added to its variance
 _PLACE, _HEADING = np.eye(LOCAL_SIZE)[:2], np.eye(LOCAL_SIZE)[HEADING]
 _GAIT = np.array([AMPLITUDE, RUNNING])
 
@@ -30,9 +29,9 @@ class ProgressionPrior:
         for order, rates in RATES.items():
             variances = (np.array([*rates.values()]) * problem.unsteadiness[1 : len(state.local) + 1 - order]) ** 2
             recent = recent_mean_square(np.diff(state.local[:, [*rates]], order, axis=0), period)
-            self.weights[order] = 1 / (variances * period ** (2 * order - 1) + WIDENING * recent)
+            self.weights[order] = 1 / (variances * period ** (2 * order - 1) + recent)
         recent = recent_mean_square(_velocities(state)[2], period)
-        self.sideways_roots = np.sqrt(period / ((SIDEWAYS_M_S * stage.annealing) ** 2 + WIDENING * recent))[..., None]
+        self.sideways_roots = np.sqrt(period / ((SIDEWAYS_M_S * stage.annealing) ** 2 + recent))[..., None]
 
     def add(self, linearisation: Linearisation) -> float:
         equations, state = linearisation.in_variables, linearisation.state

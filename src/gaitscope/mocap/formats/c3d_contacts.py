@@ -1,10 +1,12 @@
-"""When and where a C3D file's force plates, of the format's types 1 to 4, are stepped on and left."""
+"""A C3D file's own evidence of contact: the events that a lab marked, and force plates of the format's types 1 to 4."""
 
+import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from gaitscope.body_model.motion import Contact
+from gaitscope.body_model.motion import Contact, ContactKind, Side
 from gaitscope.mocap.formats.c3d_parameters import C3dFile
 from gaitscope.mocap.vectors import axes_from, norm
 
@@ -13,6 +15,18 @@ _MIN_PEAK_N = 80.0  # a toddler weighs more; a plate's noise and a brushing toe 
 _MIN_CONTACT_S = 0.06  # shorter than a sprinter's stance
 _PRESSURE_WINDOW_S = 0.1  # the centre of pressure is noise at the threshold itself, so it is averaged over this
 _CHANNELS = {1: 6, 2: 6, 3: 8, 4: 6}  # by a plate's type
+
+# Spellings in lower case and without separators, the most trusted first: measured, unmarked, estimated.
+_SPELLINGS: dict[ContactKind, tuple[str, ...]] = {
+    "strike": ("mfs", "(foot|heel)(strike|contact)|initialcontact|footon|hs|ic|fs", "on", "efs"),
+    "toe_off": ("mfo", "(foot|toe)off|to|fo", "off", "efo"),
+}
+_SIDES: dict[Side, str] = {"left": "left|l", "right": "right|r"}
+_SAME_EVENT_S = 0.2  # no foot strikes twice within this, so such marks are of one event
+
+# Byte offsets of the header's own events.
+_HEADER_COUNT, _HEADER_TIMES, _HEADER_LABELS = 300, 304, 396
+_MAX_HEADER_EVENTS = 18
 
 
 def plate_contacts(file: C3dFile, analog: np.ndarray, start_s: float, rate_hz: float) -> list[Contact]:
@@ -95,3 +109,39 @@ def _centre_of_pressure(corners: np.ndarray, force: np.ndarray, moment: np.ndarr
     offset = axes_from("x", sides[0], "y", sides[1])[:, :2] @ local if on_plate else 0.0
     x, y, z = (corners.mean(axis=0) + np.nan_to_num(offset)).tolist()
     return x, y, z
+
+
+def marked_contacts(file: C3dFile) -> list[Contact]:
+    """In order of time, in seconds from the capture's first frame, each event once."""
+    marks = [mark for mark in (*_parameter_events(file), *_header_events(file)) if math.isfinite(mark[1])]
+    contacts: list[Contact] = []
+    for kind, spellings in _SPELLINGS.items():
+        for side, word in _SIDES.items():
+            times: list[float] = []
+            for spelling in spellings:
+                pattern = re.compile(rf"(general|{side})?(({word})({spelling})|({spelling})({word}))\d*")
+                for name, time in marks:
+                    if pattern.fullmatch(name) and all(abs(time - known) > _SAME_EVENT_S for known in times):
+                        times.append(time)
+            contacts += [Contact(side, kind, time, "file") for time in times]
+    return sorted(contacts, key=lambda contact: contact.time)
+
+
+def _parameter_events(file: C3dFile) -> list[tuple[str, float]]:
+    clock = file.numbers("EVENT:TIMES")
+    times = [60 * minutes + seconds for minutes, seconds in zip(clock[::2], clock[1::2], strict=False)]
+    contexts, labels = ([*file.strings(f"EVENT:{name}"), *[""] * len(times)] for name in ("CONTEXTS", "LABELS"))
+    return [(_plain(context + label), time) for context, label, time in zip(contexts, labels, times, strict=False)]
+
+
+def _header_events(file: C3dFile) -> list[tuple[str, float]]:
+    count = int(file.words(_HEADER_COUNT, 1)[0])
+    if count > _MAX_HEADER_EVENTS:
+        return []
+    text = file.content[_HEADER_LABELS : _HEADER_LABELS + 4 * count]
+    labels = (text[4 * row : 4 * row + 4].decode(errors="replace") for row in range(count))
+    return list(zip(map(_plain, labels), file.floats(_HEADER_TIMES, count).tolist(), strict=True))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
