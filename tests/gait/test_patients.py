@@ -48,6 +48,11 @@ def test_standing_longer_changes_no_speed(footfalls):
     assert long == pytest.approx(brief, abs=0.002)
 
 
+def test_a_foot_that_is_shifted_while_standing_changes_no_speed(footfalls):
+    motion = footfalls([0.25, -0.25, *[0.55] * 6, 0.0])  # the left foot moves at 1 s, and the walk starts at 2.2 s
+    assert analyze(motion).speed_m_s == pytest.approx(analyze(motion[motion.times > 1.7]).speed_m_s, abs=0.02)
+
+
 def test_a_side_without_a_steady_stride_uses_what_it_has_and_says_so(footfalls):
     report = analyze(footfalls([0.5, 0.5, 0.5, 0.5, 0.0]))
     assert (report.left.steady, report.right.steady) == (False, False)

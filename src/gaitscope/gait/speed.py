@@ -21,13 +21,17 @@ def stepping(course: Course, steps: list[Step]) -> np.ndarray:
     if not steps:
         return np.zeros(len(course.times), bool)
     going = course.known["pelvis"] & ~course.still
-    pace = median(course.hip_speed(step.middle - SWING_HALF_S, step.middle + SWING_HALF_S) for step in steps)
+    paces = {step: course.hip_speed(step.middle - SWING_HALF_S, step.middle + SWING_HALF_S) for step in steps}
+    resting = RESTING_PACE * median(paces.values())
+    step_time = median([after.middle - before.middle for before, after in pairwise(steps)] or [0])
     first, last = float(course.times[0]), float(course.times[-1])
     for before, after in pairwise([None, *steps, None]):
         start = first if before is None else before.middle if before.strike is None else before.strike
         end = last if after is None else after.middle if after.toe_off is None else after.toe_off
-        waits = end - start > (MAX_DOUBLE_SUPPORT_S if before and after else 0)
-        if waits and course.hip_speed(start, end) < RESTING_PACE * pace:
+        longest = 0.0 if before is None or after is None else MAX_DOUBLE_SUPPORT_S
+        if any(step and paces[step] < resting for step in (before, after)):  # someone who stands may shift a foot
+            longest = min(longest, step_time)
+        if end - start > longest and course.hip_speed(start, end) < resting:
             end = end if after is None or after.strike is None else after.strike
             going[course.row(start) : course.row(end) + 1] = False
     return going
