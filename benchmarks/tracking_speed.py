@@ -33,7 +33,8 @@ from gaitscope.video.folders import find_streams
 RECORDINGS = {
     "1 min": (60, 1, 14, (640, 480), "trinocular"),
     "10 min": (60, 10, 14, (640, 480), "trinocular"),
-    "one phone, 1080p60": (10, 3, 60, (1920, 1080), "single"),
+    "one phone, 1080p60, 30 s": (10, 3, 60, (1920, 1080), "single"),
+    "one phone, 1080p60, 10 min": (10, 60, 60, (1920, 1080), "single"),
 }
 
 

@@ -12,6 +12,9 @@ from gaitscope.body_model import Contact
 from gaitscope.body_model.skeleton import SEGMENTS, SIDES
 from gaitscope.errors import InputError
 from gaitscope.gait import Selection, analyze, find_bouts
+from gaitscope.gait.course import course_of
+from gaitscope.gait.events import Step, find_steps
+from gaitscope.gait.speed import stepping, travel_speed
 from gaitscope.mocap import read_motion
 
 DETECT = Selection(events="detect")
@@ -49,8 +52,12 @@ def test_standing_longer_changes_no_speed(footfalls):
 
 
 def test_a_foot_that_is_shifted_while_standing_changes_no_speed(footfalls):
-    motion = footfalls([0.25, -0.25, *[0.55] * 6, 0.0])  # the left foot moves at 1 s, and the walk starts at 2.2 s
-    assert analyze(motion).speed_m_s == pytest.approx(analyze(motion[motion.times > 1.7]).speed_m_s, abs=0.02)
+    motion = footfalls([*[0.55] * 6, 0.0], standing=2.2)
+    sway = np.outer(np.sin(2 * np.pi * motion.times), [0, 0.025, 0])
+    course = course_of(replace(motion, root=motion.root + sway))
+    steps, shift = find_steps(course), Step("right", toe_off=1.0, strike=1.4, middle=1.2, running=False)
+    with_shift, without = (travel_speed(course, stepping(course, each)) for each in ([shift, *steps], steps))
+    assert with_shift == pytest.approx(without)
 
 
 def test_a_side_without_a_steady_stride_uses_what_it_has_and_says_so(footfalls):

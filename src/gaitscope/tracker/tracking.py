@@ -1,6 +1,6 @@
 """Observations to Motion: each window is fitted and judged, and those that hold are joined."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
@@ -207,14 +207,17 @@ class Tracking:
                 doubts.append(f"camera '{view.camera.name}' was {np.degrees(turn):.1f}° off the rig, and was corrected")
         return doubts
 
-    def _joined(self, windows: Sequence[FittedWindow], notes: Sequence[str] = ()) -> tuple[TrackedMotion, list[Motion]]:
-        """The estimate, and draws from the posterior."""
+    def _joined(
+        self, windows: Sequence[FittedWindow], notes: Sequence[str] = ()
+    ) -> tuple[TrackedMotion, Iterator[Motion]]:
+        """The estimate, and draws from the posterior, which are made one at a time since long ones are large."""
         observations, first, level = self.observations, windows[0], levelling(windows[0].state)
         rows, configurations, confidence = at_frames([window.trajectory for window in windows], observations.times)
-        motion, *samples = (
+        samples = (
             _motion(observations, rows, configurations[:, index], sizes, confidence)
             for index, sizes in enumerate(first.sizes)
         )
+        motion = next(samples)
         clocks = {
             view.camera.name: round(float(observations.camera_offsets_s.get(view.camera.name, 0) + clock), 4)
             for view, clock in zip(self._views[1:], first.state["clocks"][1:], strict=True)

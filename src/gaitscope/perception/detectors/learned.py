@@ -158,6 +158,7 @@ class LearnedDetector:
         period = np.median(np.diff([one.time for one in pictures])) if len(pictures) > 1 else 1.0
         self._step = step = max(int(SPARSE_PERIOD_S / period), 1) if self._sparse else 1
         self._pictures, self._called = pictures, keyframes(pictures, -(-(len(pictures) - 1) // step) + 1)
+        self._poses: dict[int, list[PoseEstimate]] = {}  # frees the last stretch's masks
         self._poses = dict(zip(self._called, self._search.find(pictures, self._called), strict=True))
         keys = [self._called[key] for key in keyframes(self._called, PLATE_KEYFRAMES)]
         occupied = [occupancy(pictures[key], self._poses[key]) for key in keys]
