@@ -53,8 +53,8 @@ def test_standing_longer_changes_no_speed(footfalls):
 
 def test_a_foot_that_is_shifted_while_standing_changes_no_speed(footfalls):
     motion = footfalls([*[0.55] * 6, 0.0], standing=2.2)
-    sway = np.outer(np.sin(2 * np.pi * motion.times), [0, 0.025, 0])
-    course = course_of(replace(motion, root=motion.root + sway))
+    drift = np.outer(motion.times, [0, 0.07, 0])  # as in tracked video, where nobody is quite still
+    course = course_of(replace(motion, root=motion.root + drift))
     steps, shift = find_steps(course), Step("right", toe_off=1.0, strike=1.4, middle=1.2, running=False)
     with_shift, without = (travel_speed(course, stepping(course, each)) for each in ([shift, *steps], steps))
     assert with_shift == pytest.approx(without)

@@ -210,7 +210,7 @@ class Tracking:
     def _joined(
         self, windows: Sequence[FittedWindow], notes: Sequence[str] = ()
     ) -> tuple[TrackedMotion, Iterator[Motion]]:
-        """The estimate, and draws from the posterior, which are made one at a time since long ones are large."""
+        """The estimate, and draws from the posterior, made one at a time since long ones are large."""
         observations, first, level = self.observations, windows[0], levelling(windows[0].state)
         rows, configurations, confidence = at_frames([window.trajectory for window in windows], observations.times)
         samples = (

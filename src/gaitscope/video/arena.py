@@ -7,7 +7,7 @@ import numpy as np
 
 BLOCK_BYTES = 2**25 + 2**21  # past the size from which allocators take memory from the system and give it straight back
 ALIGNMENT = 64
-MAX_SPARE_BLOCKS = 6  # kept for the next frames: writing to fresh memory costs several times the copy itself
+MAX_SPARE_BLOCKS = 4  # kept for the next frames: writing to fresh memory costs several times the copy itself
 
 _spare: deque[np.ndarray] = deque(maxlen=MAX_SPARE_BLOCKS)
 
