@@ -99,7 +99,7 @@ def _check_address_space() -> None:
         if 0 <= (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) < MIN_ADDRESS_SPACE:
             raise TrackingError(
                 f"there is too little memory: this process may address {limit / 1e9:.1f} GB, and tracking needs "
-                f"{MIN_ADDRESS_SPACE / 1e9:.0f} GB, of which it fills about one. Raise the limit (`ulimit -v`)."
+                f"{MIN_ADDRESS_SPACE / 1e9:.0f} GB, of which it fills one to two. Raise the limit (`ulimit -v`)."
             )
 
 
