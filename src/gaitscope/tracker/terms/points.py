@@ -27,6 +27,7 @@ from gaitscope.tracker.intersection import (
 from gaitscope.tracker.losses import cauchy
 
 RAYS = 160
+INDEPENDENCE = 0.85  # neighbouring points share the model's error
 SKIN_SIGMA_M = 0.012  # the ellipsoids' own error in depth
 DEPTH_OUTLIER = 1.5  # in sigmas
 ACROSS_SIGMA_M, ACROSS_OUTLIER_M = 0.025, 0.02
@@ -73,7 +74,7 @@ class PointTerm(NamedTuple):
         # On a slanted surface, a small sideways error of the model is a large one in depth.
         slope = jnp.maximum((along_gradients[:3] ** 2).sum(0) - 1, 0)
         sigmas = jnp.sqrt(sigmas**2 + slope * (skin_sigma / 2) ** 2)
-        across_sigma, counts = ACROSS_SIGMA_M * annealing, self.weights
+        across_sigma, counts = ACROSS_SIGMA_M * annealing, INDEPENDENCE * self.weights
         across_costs, on_body = cauchy(jnp.maximum(miss, 0) ** 2, across_sigma, ACROSS_OUTLIER_M * annealing)
         along_costs, at_depth = cauchy(along**2, sigmas, DEPTH_OUTLIER * sigmas)
         # A point that is an outlier in either direction is not this part's, and pulls in neither.

@@ -18,7 +18,7 @@ from gaitscope.tracker.linearisation import Linearisation
 from gaitscope.tracker.losses import cauchy
 from gaitscope.tracker.problem import Problem
 from gaitscope.tracker.terms import Stage
-from gaitscope.tracker.terms.points import SKIN_SIGMA_M, PointTerm
+from gaitscope.tracker.terms.points import INDEPENDENCE, SKIN_SIGMA_M, PointTerm
 from gaitscope.tracker.terms.surface import PARTS
 from gaitscope.tracker.variables import BODY
 
@@ -30,7 +30,7 @@ class SummedFieldTerm:
         each = zip(*map(PointTerm.of, problem.sightings, problem.matrices), strict=True)
         pixels, weights, depths, sigmas, _ = (np.array(column, np.float32) for column in each)
         self.points = np.concatenate([pixels, np.ones_like(pixels[:, :1])], axis=1).mT * depths[..., None]
-        self.weights = weights * problem.weights[:, None]
+        self.weights = INDEPENDENCE * weights * problem.weights[:, None]
         self.sigmas = np.hypot(
             sigmas / 2, SKIN_SIGMA_M * stage.annealing
         )  # half of an error in depth is along the skin
