@@ -91,5 +91,6 @@ def _run(
         from gaitscope.api.reporting import opened, write_result_page
 
         db = None if db is None else opened(db)
-        model, write_page = db.model if db else model, partial(write_result_page, db) if report else None
+        model = model if db is None else db.model
+        write_page = partial(write_result_page, db) if report else None
     return Run(kind, folder, model, write_page, force, partial(run_tasks, jobs=jobs, scheduler=scheduler), batch)

@@ -146,7 +146,8 @@ def refuse_options(options: Mapping[str, Any], reading: Reading) -> None:
 
 def usable_options(path: Path, options: Mapping[str, Any]) -> dict[str, Any]:
     """Among inputs of several kinds, each takes the options that its own kind has."""
-    return {name: value for name, value in options.items() if name in reading_of(path, options).options}
+    usable = reading_of(path, options).options if options else ()
+    return {name: value for name, value in options.items() if name in usable}
 
 
 def warn_of_unused(paths: Sequence[Path], options: Mapping[str, Any]) -> None:
